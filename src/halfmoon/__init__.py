@@ -1,0 +1,33 @@
+"""Back-propagation networks: exact, fast and easy to read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from halfmoon.datasets import double_moon, sine, two_spirals, xor
+    from halfmoon.errors import InputError
+    from halfmoon.network import Network
+    from halfmoon.recipe import Recipe
+    from halfmoon.training import Run, train
+
+# Each name is imported on first use, so that a program pays only for the libraries it needs.
+_HOMES = {
+    "datasets": ("double_moon", "sine", "two_spirals", "xor"),
+    "errors": ("InputError",),
+    "network": ("Network",),
+    "recipe": ("Recipe",),
+    "training": ("Run", "train"),
+}
+__all__ = ["InputError", "Network", "Recipe", "Run", "double_moon", "sine", "train", "two_spirals", "xor"]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"halfmoon.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'halfmoon' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,147 @@
+"""Back-propagation of a block of rows. The lanes of a vector hold neighbouring rows.
+
+Buffers: `values` and `sensitivities` are (slots, rows) and `targets` is (outputs, rows), where `rows` is the
+block's size rounded up to whole vectors. The extra rows repeat the last one, with a weight of zero.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from halfmoon.kernels.jit import inline, kernel, routine
+from halfmoon.kernels.layout import Array, Layout, aligned_zeros, lane_count
+from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
+from halfmoon.kernels.products import PANEL, Matrix, Product, correlate_by_dots, correlate_by_panels, multiply
+from halfmoon.kernels.rows import Rows, Table, cell, row_at
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, start, total
+
+CACHE_BYTES = 48 * 1024
+
+
+class Block(NamedTuple):
+    """The buffers of one thread."""
+
+    values: Pointer
+    sensitivities: Pointer
+    targets: Pointer
+    weights: Pointer  # of the rows
+    ones: Pointer  # a row of ones, followed by a zero
+    panel: Pointer
+    capacity: int  # in rows
+
+
+def block_capacity(layout: Layout, dtype: str) -> int:
+    """As many rows as stay near the first cache, but enough to fill the widest tile."""
+    n = lane_count(dtype)
+    row_bytes = 2 * np.dtype(dtype).itemsize * int(layout.layers["neurons"].sum())
+    return n * min(max(CACHE_BYTES // (row_bytes * n * PANEL), 1) * PANEL, 16)
+
+
+def block_memory(layout: Layout, capacity: int, dtype: str, threads: int = 1) -> Array:
+    """Memory for `block_in`, a row for each thread."""
+    memory = aligned_zeros((threads, (3 + PANEL * lane_count(dtype) + 3 * layout.slots) * capacity), dtype)
+    memory[:, :capacity] = 1
+    return memory
+
+
+@inline
+def block_in(memory: Pointer, layout: Layout, capacity: int) -> Block:
+    panel, buffer = memory + 3 * capacity, layout.slots * capacity
+    values = panel + PANEL * lanes(memory) * capacity
+    return Block(values, values + buffer, values + 2 * buffer, memory + 2 * capacity, memory, panel, capacity)
+
+
+@inline
+def whole_vectors(block: Block, count: int) -> int:
+    return (count + lanes(block.values) - 1) & -lanes(block.values)  # type: ignore[no-any-return]
+
+
+@routine
+def gather(table: Table, columns: int, order: int, first: int, count: int, out: Pointer, rows: int) -> None:
+    """Copy the rows at `count` positions of the order into `out` (columns, rows)."""
+    for left in range(0, columns, 32):
+        for r in range(rows):
+            row = row_at(order, first + min(r, count - 1))
+            for column in range(left, min(left + 32, columns)):
+                out[column * rows + r] = cell(table, row, column)
+
+
+@routine
+def forward(block: Block, layers: Array, parameters: Pointer, rows: int) -> None:
+    """From the inputs to the output layer's net inputs."""
+    for m in range(len(layers)):
+        layer = layers[m]
+        inputs, out = block.values + layer.source * rows, block.values + layer.target * rows
+        weights = Matrix(parameters + layer.weights, layer.neuron_stride, layer.input_stride)
+        biases = Matrix(parameters + layer.biases, 1, 1)
+        size = layer.neurons, layer.inputs
+        multiply(Product(Matrix(out, rows, 1), weights, Matrix(inputs, rows, 1), biases, *size, False), rows)
+        if m < len(layers) - 1:
+            activate_all(layer.activation, out, layer.neurons * rows)
+
+
+@routine
+def score_block(block: Block, layers: Array, loss: int, data: Rows, first: int, count: int, scale: float) -> Any:
+    """Return the block's summed weighted loss, and leave `scale` times its sensitivities in the output layer."""
+    last, rows = layers[len(layers) - 1], whole_vectors(block, count)
+    gather(data.targets, last.neurons, data.order, first, count, block.targets, rows)
+    if data.weights.row_bytes:
+        gather(data.weights, 1, data.order, first, count, block.weights, rows)
+    losses = fill(block.values, VECTOR, 0)
+    for at in range(0, rows, lanes(block.values)):
+        given = load((block.weights if data.weights.row_bytes else block.ones) + at, VECTOR)
+        weights = head(given, count - at) * (1 / data.mean_weight)
+        outputs, sensitivities = block.values + (last.target * rows + at), block.sensitivities + (last.target * rows + at)
+        losses += weights * score(loss, last, outputs, block.targets + at, sensitivities, rows, weights * scale)
+    return total(losses)
+
+
+@routine
+def backward(block: Block, layers: Array, parameters: Pointer, rows: int) -> None:
+    """From the output layer's sensitivities to those of every layer."""
+    zero = Matrix(block.ones + block.capacity, 0, 1)
+    for m in range(len(layers) - 1, 0, -1):
+        layer = layers[m]
+        later, earlier = block.sensitivities + layer.target * rows, block.sensitivities + layer.source * rows
+        transposed = Matrix(parameters + layer.weights, layer.input_stride, layer.neuron_stride)
+        size = layer.inputs, layer.neurons
+        multiply(Product(Matrix(earlier, rows, 1), transposed, Matrix(later, rows, 1), zero, *size, False), rows)
+        apply_slopes(layers[m - 1].activation, block.values + layer.source * rows, earlier, layer.inputs * rows)
+
+
+@routine
+def sum_gradient(block: Block, layers: Array, gradient: Pointer, rows: int, add: bool) -> None:
+    """Write, or add, the sums over the rows of d a' and of d."""
+    zero, vectors = Matrix(block.ones + block.capacity, 0, 1), rows // lanes(gradient)
+    for m in range(len(layers)):
+        layer = layers[m]
+        a, d = block.values + layer.source * rows, block.sensitivities + layer.target * rows
+        few, many = (a, d) if layer.along_neurons else (d, a)
+        out, size = Matrix(gradient + layer.weights, layer.stride, 1), (layer.lines, layer.length, rows)
+        # Summing the lanes costs about 3 multiplications, and transposing a vector about 5.
+        if layer.length * layer.lines * (vectors + 3) < whole_vectors(block, layer.length) * (layer.lines + 5) * vectors:
+            correlate_by_dots(out, few, many, size, add)
+        else:
+            correlate_by_panels(out, few, many, size, add, block.panel, zero)
+        correlate_by_dots(Matrix(gradient + layer.biases, 0, 1), block.ones, d, (1, layer.neurons, rows), add)
+
+
+@kernel
+def predict_rows(layout: Layout, parameters: Array, inputs: Table, out: Array, memory: Array, capacity: int) -> None:
+    """Write the network's outputs for the first len(out) rows of `inputs`."""
+    block, layers = block_in(start(memory), layout, capacity), layout.layers
+    last = layers[len(layers) - 1]
+    for first in range(0, len(out), capacity):
+        count = min(capacity, len(out) - first)
+        rows = whole_vectors(block, count)
+        gather(inputs, layers[0].inputs, 0, first, count, block.values, rows)
+        forward(block, layers, start(parameters), rows)
+        outputs = block.values + last.target * rows
+        if last.activation == SOFTMAX:
+            for at in range(0, rows, lanes(outputs)):
+                softmax(outputs + at, outputs + at, last.neurons * rows, rows, VECTOR)
+        elif last.activation != LINEAR:
+            activate_all(last.activation, outputs, last.neurons * rows)
+        for j in range(last.neurons):
+            for r in range(count):
+                out[first + r, j] = outputs[j * rows + r]

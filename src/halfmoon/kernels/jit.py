@@ -1,0 +1,80 @@
+"""The decorators that compile kernels, and their disk cache."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
+from numba.extending import overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No reference counts and no division checks. Never fastmath, which would delete the checks for NaN.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# Numba's cache misses an edit to a helper in another file, so every kernel's name carries a digest of them all.
+_HERE = Path(__file__).parent
+_SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "activations.py"]
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+
+
+@cache
+def _explain_pause(cached: bool) -> None:
+    later = "later runs start at once" if cached else "set NUMBA_CACHE_DIR to a writable folder to keep the result"
+    print(f"halfmoon: compiling for this processor; {later}.", file=sys.stderr)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler and SciPy: a third of a second that cached code never needs."""
+        rtsys.initialize(context)
+        with suppress(OSError):
+            if loaded := self._load_overload(signature, context):
+                return loaded
+        _explain_pause(cached=True)
+        return None
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _explain_pause(cached=False)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, and is cached wherever a folder is writable."""
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:
+        compiled._cache = _NoCache()
+    return cast(Function, compiled)
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a function into the body of each caller."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def implements(declaration: Callable[..., Any], owner: type) -> Callable[[Function], Function]:
+    """Make calls to `declaration` run the decorated function when their first argument is an `owner` tuple."""
+
+    def register(function: Function) -> Function:
+        @overload(declaration, jit_options=_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+        def select(*types: Any) -> Function | None:
+            return function if types[0].instance_class is owner else None
+
+        return function
+
+    return register

@@ -1,0 +1,94 @@
+"""Where a network's numbers lie in one flat array: every layer's weights, then every layer's biases.
+
+A weight matrix is stored in lines that run along its longer side, padded with zeros to whole vectors, so that a
+layer of 20 neurons with 2 inputs and one of 1 neuron with 20 inputs both fill their vectors.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from halfmoon.activations import ACTIVATIONS
+from halfmoon.kernels.tiles import VECTOR_BYTES
+
+Array = NDArray[Any]
+Record = Any  # one element of a structured array
+
+ACTIVATION_CODES = {name: code for code, name in enumerate([*ACTIVATIONS, "softmax"])}
+
+_FIELDS = (
+    "inputs",
+    "neurons",
+    "activation",
+    "weights",  # W[neuron, input] lies at weights + neuron * neuron_stride + input * input_stride
+    "neuron_stride",
+    "input_stride",
+    "biases",
+    "along_neurons",  # whether the lines run along the neurons
+    "lines",
+    "length",  # of a line, without its padding
+    "stride",  # from one line to the next
+    "source",  # the slots of its inputs, in a buffer that has a slot for each input and neuron of the network
+    "target",  # the slots of its neurons
+)
+LAYER = np.dtype([(name, np.int64) for name in _FIELDS])
+
+
+class Layout(NamedTuple):
+    layers: Array  # a LAYER record each
+    first_bias: int
+    size: int
+    slots: int
+
+
+def lane_count(dtype: DTypeLike) -> int:
+    return VECTOR_BYTES // np.dtype(dtype).itemsize
+
+
+def aligned_zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
+    """Zeros that begin on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 128, np.uint8)
+    skip = -raw.ctypes.data % 128
+    return raw[skip : skip + size].view(dtype).reshape(shape)
+
+
+@lru_cache(maxsize=256)
+def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int) -> Layout:
+    """Lay out a network whose `sizes` are its inputs and then each layer's neurons, for vectors of `lanes`."""
+
+    def padded(count: int) -> int:
+        return -(-count // lanes) * lanes
+
+    slots = np.cumsum([0, *map(padded, sizes)])
+    rows, offset = [], 0
+    for m, (inputs, neurons) in enumerate(pairwise(sizes)):
+        lines, length = sorted((inputs, neurons))
+        stride = padded(length)
+        if stride % 128 == 0:  # lines a power of two apart would evict each other from the cache
+            stride += lanes
+        along_neurons = neurons > inputs
+        strides = (1, stride) if along_neurons else (stride, 1)
+        code = ACTIVATION_CODES[activations[m]]
+        rows.append((inputs, neurons, code, offset, *strides, 0, along_neurons, lines, length, stride, *slots[m : m + 2]))
+        offset += lines * stride
+    layers = np.array(rows, LAYER)
+    layers["biases"] = offset + layers["target"] - slots[1]
+    return Layout(layers, offset, int(offset + slots[-1] - slots[1]), int(slots[-1]))
+
+
+def views(layout: Layout, parameters: Array) -> tuple[list[Array], list[Array]]:
+    """Each layer's weights (..., neurons, inputs) and biases (..., neurons), as views of `parameters` (..., size)."""
+    weights, biases = [], []
+    for layer in layout.layers:
+        first, lines, stride = layer["weights"], layer["lines"], layer["stride"]
+        block = parameters[..., first : first + lines * stride].reshape(*parameters.shape[:-1], lines, stride)
+        block = block[..., : layer["length"]]
+        weights.append(block.swapaxes(-1, -2) if layer["along_neurons"] else block)
+        biases.append(parameters[..., layer["biases"] : layer["biases"] + layer["neurons"]])
+    return weights, biases

@@ -1,0 +1,107 @@
+"""Processor instructions that Numba does not offer: atomics, prefetching and the handling of denormal numbers."""
+
+import platform
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from halfmoon.kernels.simd import Emitter, primitive
+
+_X86 = platform.machine().lower() in {"x86_64", "amd64"}
+_VOID, _WORD, _BYTES = ir.VoidType(), ir.IntType(32), ir.IntType(8).as_pointer()
+
+
+def _call(builder: Any, name: str, *arguments: Any) -> None:
+    signature = ir.FunctionType(_VOID, [argument.type for argument in arguments])
+    builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _flag(builder: Any, record: Any) -> Any:
+    return builder.bitcast(record, ir.IntType(64).as_pointer())
+
+
+@primitive
+def read_flag(record: Any) -> Emitter:
+    """A record's first field, and with it all that was written before another thread set it."""
+    return types.int64, lambda context, builder, r: builder.load_atomic(_flag(builder, r), "acquire", 8)
+
+
+@primitive
+def set_flag(record: Any, value: Any) -> Emitter:
+    def emit(context: Any, builder: Any, record: Any, value: Any) -> Any:
+        builder.store_atomic(value, _flag(builder, record), "release", 8)
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@primitive
+def swap_flag(record: Any, old: Any, new: Any) -> Emitter:
+    """Change the flag if it is `old`, and say whether it was. Of threads that race, one succeeds."""
+
+    def emit(context: Any, builder: Any, record: Any, old: Any, new: Any) -> Any:
+        return builder.extract_value(builder.cmpxchg(_flag(builder, record), old, new, "acq_rel", "acquire"), 1)
+
+    return types.boolean, emit
+
+
+@primitive
+def call_address(address: Any) -> Emitter:
+    """Call a C function that takes no arguments."""
+
+    def emit(context: Any, builder: Any, address: Any) -> Any:
+        builder.call(builder.inttoptr(address, ir.FunctionType(_VOID, []).as_pointer()), [])
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@primitive
+def pointer_at(address: Any, number_class: Any) -> Emitter:
+    pointer = types.CPointer(number_class.instance_type)
+    return pointer, lambda context, builder, address, _: builder.inttoptr(address, context.get_value_type(pointer))
+
+
+@primitive
+def prefetch(address: Any) -> Emitter:
+    """Start to bring a cache line in. Any address is safe."""
+
+    def emit(context: Any, builder: Any, address: Any) -> Any:
+        _call(builder, "llvm.prefetch.p0", builder.inttoptr(address, _BYTES), _WORD(0), _WORD(3), _WORD(1))
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+def _write_mode(builder: Any, mode: Any) -> None:
+    if _X86:
+        _call(builder, "llvm.x86.sse.ldmxcsr", builder.bitcast(cgutils.alloca_once_value(builder, mode), _BYTES))
+
+
+@primitive
+def flush_denormals() -> Emitter:
+    """Treat denormal numbers as zero on this thread, and return the mode to restore.
+
+    The moments of a dead neuron decay into them, and x86 computes with them up to 100 times slower. ARM does not.
+    """
+
+    def emit(context: Any, builder: Any) -> Any:
+        slot = cgutils.alloca_once_value(builder, _WORD(0))
+        if _X86:
+            _call(builder, "llvm.x86.sse.stmxcsr", builder.bitcast(slot, _BYTES))
+        mode = builder.load(slot)
+        _write_mode(builder, builder.or_(mode, _WORD(0x8040)))
+        return mode
+
+    return types.int32, emit
+
+
+@primitive
+def restore_mode(mode: Any) -> Emitter:
+    def emit(context: Any, builder: Any, mode: Any) -> Any:
+        _write_mode(builder, mode)
+        return context.get_dummy_value()
+
+    return types.none, emit

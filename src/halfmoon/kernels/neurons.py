@@ -1,0 +1,82 @@
+"""Activations and losses on tiles. All three passes share them."""
+
+from typing import Any
+
+import numpy as np
+
+from halfmoon.activations import ACTIVATIONS, sigmoid, softplus
+from halfmoon.kernels.jit import inline
+from halfmoon.kernels.layout import ACTIVATION_CODES, Record
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, store
+from halfmoon.kernels.tiles import Tile, lanewise, switch
+
+LOSS_CODES = {"squared": 0, "binary_cross_entropy": 1, "softmax_cross_entropy": 2}
+SQUARED, BINARY_CROSS_ENTROPY, _ = LOSS_CODES.values()
+LINEAR, SOFTMAX = ACTIVATION_CODES["linear"], ACTIVATION_CODES["softmax"]
+
+activate = switch([activation.function for activation in ACTIVATIONS.values()])
+slope = switch([activation.slope for activation in ACTIVATIONS.values()])
+_sigmoid, _softplus = lanewise(sigmoid), lanewise(softplus)
+_larger = lanewise(lambda a, b: np.maximum(a, b))
+_exp = lanewise(lambda x: np.exp(x))
+_log = lanewise(lambda x: np.log1p(x - 1))
+
+
+@inline
+def activate_all(activation: int, values: Pointer, count: int) -> None:
+    """a = f(n) in place, rounding `count` up to whole vectors."""
+    for at in range(0, count, lanes(values)):
+        store(values + at, activate(activation, load(values + at, VECTOR)))
+
+
+@inline
+def apply_slopes(activation: int, values: Pointer, sensitivities: Pointer, count: int) -> None:
+    """d *= f'(n), rounding `count` up to whole vectors."""
+    for at in range(0, count, lanes(values)):
+        store(sensitivities + at, load(sensitivities + at, VECTOR) * slope(activation, load(values + at, VECTOR)))
+
+
+@inline
+def softmax(net_inputs: Pointer, outputs: Pointer, end: int, stride: int, like: Any) -> Tile:
+    """Write the softmax of neurons that lie `stride` apart, and return log(sum(exp(n)))."""
+    top = load(net_inputs, like)
+    for at in range(stride, end, stride):
+        top = _larger(load(net_inputs + at, like), top)
+    mass = fill(outputs, like, 0)
+    for at in range(0, end, stride):
+        share = _exp(load(net_inputs + at, like) - top)
+        store(outputs + at, share)
+        mass += share
+    for at in range(0, end, stride):
+        store(outputs + at, load(outputs + at, like) / mass)
+    return top + _log(mass)
+
+
+@inline
+def score(
+    loss: int, layer: Record, net_inputs: Pointer, targets: Pointer, sensitivities: Pointer, stride: int, scale: Tile
+) -> Tile:
+    """Return the loss F of the output layer, and write its sensitivities: `scale` times dF/dn.
+
+    Its neurons lie `stride` apart. Each lane of `scale` is a separate row or network.
+    """
+    end = layer.neurons * stride
+    value = fill(targets, scale, 0)
+    if loss == SQUARED:
+        for at in range(0, end, stride):
+            output = activate(layer.activation, load(net_inputs + at, scale))
+            error = load(targets + at, scale) - output
+            value += error * error
+            store(sensitivities + at, -2 * scale * error * slope(layer.activation, output))
+    elif loss == BINARY_CROSS_ENTROPY:
+        for at in range(0, end, stride):
+            net_input, target = load(net_inputs + at, scale), load(targets + at, scale)
+            value += _softplus(net_input) - target * net_input
+            store(sensitivities + at, scale * (_sigmoid(net_input) - target))
+    else:
+        log_mass = softmax(net_inputs, sensitivities, end, stride, scale)
+        for at in range(0, end, stride):
+            target = load(targets + at, scale)
+            value += target * (log_mass - load(net_inputs + at, scale))
+            store(sensitivities + at, scale * (load(sensitivities + at, scale) - target))
+    return value

@@ -1,0 +1,100 @@
+"""The descent optimizers. Each rule maps a gradient g and two numbers of memory, m and v, to a step and new memory."""
+
+import numpy as np
+
+from halfmoon.kernels.jit import inline
+from halfmoon.kernels.job import BETA1, BETA1_POWER, BETA2, BETA2_POWER, DECAY, EPSILON, RATE, STEP_RATE, Job
+from halfmoon.kernels.layout import Array
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, store
+from halfmoon.kernels.tiles import Tile, lanewise, switch
+
+Step = tuple[Tile, Tile, Tile]
+
+
+def sgd(g: Tile, m: Tile, v: Tile, rate: Tile, momentum: Tile, *_: Tile) -> Step:
+    """Descent with momentum (Polyak, 1964); m is the velocity."""
+    m = momentum * m - rate * g
+    return m, m, v
+
+
+def nesterov(g: Tile, m: Tile, v: Tile, rate: Tile, momentum: Tile, *_: Tile) -> Step:
+    """Momentum that looks one step ahead (Sutskever and others, 2013)."""
+    m = momentum * m - rate * g
+    return momentum * m - rate * g, m, v
+
+
+def adam(g: Tile, m: Tile, v: Tile, rate: Tile, beta1: Tile, beta2: Tile, epsilon: Tile) -> Step:
+    """Kingma and Ba (2015), in the form that folds the correction of both averages into the rate."""
+    m = beta1 * m + (1 - beta1) * g
+    v = beta2 * v + (1 - beta2) * g * g
+    return -rate * m / (np.sqrt(v) + epsilon), m, v
+
+
+def rprop(g: Tile, m: Tile, v: Tile, rate: Tile, *_: Tile) -> Step:
+    """iRprop- (Igel and Huesken, 2000); m is the last sign, and v the size of the step, which starts at the rate."""
+    agreement = np.sign(g) * m
+    v = np.where(v > 0, v, rate) * np.where(agreement > 0, 1.2, np.where(agreement < 0, 0.5, 1))
+    v = np.maximum(np.minimum(v, 50), 1e-12)
+    m = np.where(agreement < 0, 0, np.sign(g))
+    return -v * m, m, v
+
+
+_RULES = (sgd, nesterov, adam, rprop)
+RULE_CODES = {rule.__name__: code for code, rule in enumerate(_RULES)}
+ADAM = RULE_CODES["adam"]
+
+_step = switch(_RULES, results=3)
+_corrected = lanewise(lambda rate, power1, power2: rate * np.sqrt(1 - power2) / (1 - power1))
+
+
+@inline
+def setting(job: Job, group: int, which: int) -> Pointer:
+    return start(job.settings) + (group * job.settings.shape[1] + which) * lanes(job.settings)
+
+
+@inline
+def parameters_of(job: Job, group: int) -> Pointer:
+    return start(job.parameters) + group * job.parameters.shape[1]
+
+
+@inline
+def begin_step(job: Job, group: int) -> None:
+    """Set the rate of the coming step."""
+    at, n = setting(job, group, 0), lanes(job.settings)
+    rate = load(at + RATE * n, VECTOR)
+    if job.method.rule == ADAM:
+        power1 = load(at + BETA1_POWER * n, VECTOR) * load(at + BETA1 * n, VECTOR)
+        power2 = load(at + BETA2_POWER * n, VECTOR) * load(at + BETA2 * n, VECTOR)
+        store(at + BETA1_POWER * n, power1)
+        store(at + BETA2_POWER * n, power2)
+        rate = _corrected(rate, power1, power2)
+    store(at + STEP_RATE * n, rate)
+
+
+@inline
+def update(job: Job, group: int, gradients: Array, parts: int, first: int, last: int) -> None:
+    """Step parameters first..last, whose gradient is the sum of the first `parts` rows of `gradients`."""
+    at, n, size = setting(job, group, 0), lanes(job.settings), job.parameters.shape[1]
+    rate, epsilon = load(at + STEP_RATE * n, VECTOR), load(at + EPSILON * n, VECTOR)
+    beta1, beta2 = load(at + BETA1 * n, VECTOR), load(at + BETA2 * n, VECTOR)
+    weights, moments = parameters_of(job, group), start(job.moments) + group * 2 * size
+    for k in range(first, last, n):
+        w = load(weights + k, VECTOR)
+        is_weight = k < job.layout.first_bias * job.method.members
+        g = load(at + DECAY * n, VECTOR) * w if is_weight else fill(at, VECTOR, 0)
+        for part in range(parts):
+            g += load(start(gradients) + (part * gradients.shape[1] + k), VECTOR)
+        m, v = load(moments + k, VECTOR), load(moments + (size + k), VECTOR)
+        change, m, v = _step(job.method.rule, g, m, v, rate, beta1, beta2, epsilon)
+        store(weights + k, w + change)
+        store(moments + k, m)
+        store(moments + (size + k), v)
+
+
+@inline
+def spend_gradient(job: Job, group: int, gradients: Array) -> None:
+    """Take a whole step on the one gradient that a batch has added up, and clear it for the next."""
+    begin_step(job, group)
+    update(job, group, gradients, 1, 0, job.method.trained)
+    for k in range(0, gradients.shape[1], lanes(gradients)):
+        store(start(gradients) + k, fill(gradients, VECTOR, 0))

@@ -1,0 +1,97 @@
+"""A network's weights, and prediction from them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from halfmoon import checks
+from halfmoon.checks import Array
+from halfmoon.errors import InputError
+from halfmoon.kernels.by_row import block_capacity, block_memory, predict_rows
+from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
+from halfmoon.kernels.rows import table_of
+from halfmoon.recipe import activation_name
+from halfmoon.threads import cores, parallel_map
+
+_WORK_FOR_THREADS = 30_000_000  # multiplications; about a millisecond
+
+
+class Network:
+    """Layers a[m] = f(W[m] a[m-1] + b[m]).
+
+    `weights[m]` has shape (neurons, inputs) and `biases[m]` has shape (neurons,); `activations` names each layer's f.
+    The arrays are copied, as float32 if all the weights are float32. With `flat`, a network of one output predicts
+    shape (rows,) in place of (rows, 1); `train` sets it to match the targets it was given.
+    """
+
+    def __init__(
+        self, weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], activations: Sequence[str], flat: bool = False
+    ) -> None:
+        matrices = _matrices(weights)
+        for name, given in (("biases", biases), ("activations", activations)):
+            if isinstance(given, str) or not hasattr(given, "__len__") or len(given) != len(matrices):
+                raise InputError(f"{name} must be a list with one entry for each of the {len(matrices)} layers")
+        last = len(matrices) - 1
+        self.activations = tuple(activation_name("activations", name, m == last) for m, name in enumerate(activations))
+        self.sizes = (matrices[0].shape[1], *(len(matrix) for matrix in matrices))
+        self.dtype = np.result_type(*matrices).name
+        self.flat = flat and self.sizes[-1] == 1
+
+        self._layout = plan(self.sizes, self.activations, lane_count(self.dtype))
+        self._capacity = block_capacity(self._layout, self.dtype)
+        self._parameters = aligned_zeros((self._layout.size,), self.dtype)
+        self._weights, self._biases = map(tuple, views(self._layout, self._parameters))
+        for m, (matrix, given_bias) in enumerate(zip(matrices, biases, strict=True)):
+            bias, neurons = checks.numbers(f"biases[{m}]", given_bias, self.dtype), len(matrix)
+            if bias.size != neurons or bias.squeeze().ndim > 1:
+                raise InputError(f"biases[{m}] has shape {bias.shape}; expected ({neurons},), one for each neuron")
+            self._weights[m][...], self._biases[m][...] = matrix, bias.ravel()
+
+    @property
+    def weights(self) -> tuple[Array, ...]:
+        """The network's own matrices: writing into one changes the network."""
+        return self._weights
+
+    @property
+    def biases(self) -> tuple[Array, ...]:
+        return self._biases
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.weights, self.biases, self.activations, self.flat)
+
+    def __repr__(self) -> str:
+        return f"<Network {'-'.join(map(str, self.sizes))}, {', '.join(self.activations)}, {self.dtype}>"
+
+    def predict(self, x: ArrayLike) -> Array:
+        """The outputs (rows, outputs) for inputs (rows, inputs). A row's result never depends on the other rows."""
+        inputs = checks.matrix("x", x, self.dtype)
+        if inputs.shape[1] != self.sizes[0]:
+            if np.shape(x) != self.sizes[:1]:
+                raise InputError(f"x has shape {np.shape(x)}; expected (rows, {self.sizes[0]})")
+            inputs = inputs.T  # one row
+        out = np.empty((len(inputs), self.sizes[-1]), self.dtype)
+        if len(inputs) * self._layout.size < _WORK_FOR_THREADS:
+            self._predict_into(inputs, out)
+        else:
+            parts = zip(np.array_split(inputs, cores()), np.array_split(out, cores()), strict=True)
+            parallel_map(lambda part: self._predict_into(*part), parts)
+        return out[:, 0] if self.flat else out
+
+    def _predict_into(self, inputs: Array, out: Array) -> None:
+        capacity = min(self._capacity, (len(out) // 16 + 1) * 16)
+        memory = block_memory(self._layout, capacity, self.dtype)
+        predict_rows(self._layout, self._parameters, table_of(inputs), out, memory, capacity)
+
+
+def _matrices(weights: Any) -> list[Array]:
+    if not hasattr(weights, "__len__") or len(weights) == 0:
+        raise InputError("weights must be a list with a matrix for each layer")
+    matrices = [checks.numbers(f"weights[{m}]", matrix) for m, matrix in enumerate(weights)]
+    for m, matrix in enumerate(matrices):
+        if matrix.ndim != 2 or (m and matrix.shape[1] != len(matrices[m - 1])):
+            inputs = len(matrices[m - 1]) if m else "inputs"
+            neurons = matrix.size // inputs if isinstance(inputs, int) and matrix.size % inputs == 0 else "neurons"
+            raise InputError(f"weights[{m}] has shape {matrix.shape}; expected ({neurons}, {inputs}): a row a neuron")
+    return matrices

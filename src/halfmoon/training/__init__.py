@@ -1,0 +1,86 @@
+"""Training one network: `train` checks its arguments, picks an optimizer family and hands it to the driver."""
+
+import time
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from halfmoon import checks
+from halfmoon.errors import InputError
+from halfmoon.network import Network
+from halfmoon.progress import Progress
+from halfmoon.recipe import Recipe
+from halfmoon.threads import cores
+from halfmoon.training.cohort import Entrants
+from halfmoon.training.descent import Descent
+from halfmoon.training.driver import catching_interrupt, drive
+from halfmoon.training.examples import prepare
+from halfmoon.training.run import Run, finish, restore
+from halfmoon.training.starts import Weights, draw_starts
+
+__all__ = ["Run", "train"]
+
+
+def train(
+    x: ArrayLike,
+    t: ArrayLike,
+    recipe: Recipe | None = None,
+    *,
+    seed: int = 0,
+    start: Network | None = None,
+    resume: Run | None = None,
+    validation: tuple[ArrayLike, ...] | None = None,
+    sample_weight: ArrayLike | None = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Train a network on inputs `x` (rows, inputs) and targets `t` (rows,) or (rows, outputs), exactly as told.
+
+    It begins from the weights that `seed` picks, from a copy of `start`, or where the run `resume` stopped.
+    With `validation=(x, t)` it stops once that loss no longer falls, and returns the weights of its minimum.
+    Ctrl-C returns the run so far.
+    """
+    began = time.perf_counter()
+    for name, value, kind in (("recipe", recipe, Recipe), ("start", start, Network), ("resume", resume, Run)):
+        if value is not None and not isinstance(value, kind):
+            raise InputError(f"{name} must be a halfmoon.{kind.__name__}, not {type(value).__name__}")
+    if start and resume:
+        raise InputError("pass start or resume, not both")
+    recipe = recipe or (resume.recipe if resume else Recipe())
+    seed = checks.whole("seed", seed, 0, checks.LARGEST_SEED)
+    threads = cores() if threads is None else checks.whole("threads", threads, 1)
+    training, held_out = prepare(x, t, sample_weight, validation, [recipe])
+
+    sizes = recipe.sizes(training.x.shape[1], training.t.shape[1])
+    if given := resume.network if resume else start:
+        starts = _given_start("resume" if resume else "start", given, recipe, sizes)
+    else:
+        starts = draw_starts(recipe, sizes, np.array([seed]))
+    cohort = Descent(Entrants([recipe], np.zeros(1, int), starts), training, held_out, threads=threads)
+    if resume:
+        restore(cohort, resume)
+
+    with catching_interrupt() as interrupted, Progress("training", progress) as bar:
+
+        def report() -> None:
+            timed = (time.perf_counter() - began) / (recipe.time_limit or np.inf)
+            losses = cohort.history[-1][0].ravel()
+            note = f"epoch {cohort.watches['epochs'][0, 0]:,}" + (f", loss {losses[-1]:.4g}" if len(losses) else "")
+            bar.show(min(max(cohort.fractions()[0], timed), 1), note)
+
+        drive(cohort, interrupted, report)
+    return finish(cohort, time.perf_counter() - began + (resume.seconds if resume else 0))
+
+
+def _given_start(name: str, network: Network, recipe: Recipe, sizes: tuple[int, ...]) -> Weights:
+    if network.sizes != sizes:
+        shapes: list[Any] = [list(zip(s[1:], s, strict=False)) for s in (network.sizes, sizes)]
+        raise InputError(f"{name} has weights of shapes {shapes[0]}; x, t and the recipe's hidden expect {shapes[1]}")
+    if network.activations != recipe.activations:
+        raise InputError(f"{name} has activations {network.activations}, but the recipe has {recipe.activations}")
+    weights, biases = (
+        [checks.numbers(name, layer, recipe.dtype)[None] for layer in layers]
+        for layers in (network.weights, network.biases)
+    )
+    return weights, biases

@@ -1,0 +1,96 @@
+"""Networks of one shape in training: the records that every optimizer family keeps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
+from halfmoon.kernels.stopping import RUNNING, WATCH
+from halfmoon.recipe import Recipe
+from halfmoon.training.examples import Examples
+from halfmoon.training.starts import Weights
+
+
+class Entrants(NamedTuple):
+    """Who trains. The recipes may differ only in numbers that each lane holds for itself."""
+
+    recipes: Sequence[Recipe]
+    recipe_of: Array  # (networks,): an index into the recipes
+    starts: Weights
+
+
+class Cohort(ABC):
+    """The networks lie in groups of `members`, interleaved; the last group is filled up with idle copies."""
+
+    def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, members: int = 1) -> None:
+        self.training, self.validation = training, validation
+        self.recipes, self.recipe, self.count = entrants.recipes, entrants.recipes[0], len(entrants.recipe_of)
+        dtype, sizes = self.recipe.dtype, self.recipe.sizes(training.x.shape[1], training.t.shape[1])
+        self.layout = plan(sizes, self.recipe.activations, lane_count(dtype) // members)
+
+        places = np.minimum(np.arange(-(-self.count // members) * members), self.count - 1).reshape(-1, members)
+        self.recipe_of = entrants.recipe_of[places]
+        self.parameters = aligned_zeros((len(places), self.layout.size * members), dtype)
+        for layers, given in zip(self._views(self.parameters), entrants.starts, strict=True):
+            for layer, values in zip(layers, given, strict=True):
+                layer[...] = values[places]
+        self.kept = aligned_zeros(self.parameters.shape, dtype)
+        self.kept[...] = self.parameters
+
+        self.watches = np.zeros(places.shape, WATCH)
+        self.watches["reason"].flat[self.count :] = ~RUNNING
+        self.watches["best_loss"] = np.inf
+        self.watches["norm"] = np.linalg.norm(self.parameters.reshape(len(places), -1, members), axis=1)
+        self.set_limits()
+        self.history = [np.empty((2, 0, *places.shape))]  # training and validation losses, a piece for each slice
+
+    def set_limits(self) -> None:
+        self.watches["scale"] = max(1, -self.training.low, self.training.high)
+        self.watches["last_epoch"], self.watches["patience"] = self.each("epochs"), self.each("patience")
+        self.watches["goal"] = np.array([-np.inf if r.goal is None else r.goal for r in self.recipes])[self.recipe_of]
+
+    def each(self, setting: str) -> Array:
+        """A setting's value for each network, as (groups, members)."""
+        return np.asarray(np.array([getattr(recipe, setting) for recipe in self.recipes])[self.recipe_of])
+
+    def _views(self, parameters: Array) -> Weights:
+        return views(self.layout, parameters.reshape(len(parameters), self.layout.size, -1).swapaxes(1, 2))
+
+    @abstractmethod
+    def advance(self, seconds: float) -> None:
+        """Train for about this long. How a run is cut into slices never changes its result."""
+
+    def memory(self) -> dict[str, Array]:
+        """Every array that a resumed run needs."""
+        return {"parameters": self.parameters, "kept": self.kept, "watches": self.watches}
+
+    @property
+    def running(self) -> bool:
+        return bool((self.watches["reason"] == RUNNING).any())
+
+    def halt(self, reason: int) -> None:
+        self.watches["reason"][self.watches["reason"] == RUNNING] = reason
+
+    def fractions(self) -> Array:
+        """How far each network has come, from 0 to 1."""
+        watches = self.outcomes()
+        return np.where(watches["reason"] == RUNNING, watches["epochs"] / watches["last_epoch"], 1)
+
+    def outcomes(self) -> Array:
+        """Each network's WATCH record."""
+        return self.watches.ravel()[: self.count]
+
+    def losses(self) -> Array:
+        """Training and validation losses (2, networks, epochs), with NaN after each network's last epoch."""
+        self.history = [np.concatenate(self.history, axis=1)]
+        return self.history[0].reshape(2, -1, self.watches.size)[..., : self.count].swapaxes(1, 2)
+
+    def weights(self) -> Weights:
+        """The weights that each network ends with."""
+        weights, biases = (
+            [layer.reshape(-1, *layer.shape[2:])[: self.count] for layer in layers] for layers in self._views(self.kept)
+        )
+        return weights, biases

@@ -1,0 +1,135 @@
+"""SGD, Adam and Rprop: picks the pass that suits the work, and runs the kernel in slices of time."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from threading import Thread
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.kernels import job, team
+from halfmoon.kernels.by_network import network_space
+from halfmoon.kernels.by_neuron import neuron_space
+from halfmoon.kernels.descent import descend
+from halfmoon.kernels.layout import aligned_zeros, lane_count
+from halfmoon.kernels.neurons import LOSS_CODES
+from halfmoon.kernels.stopping import RUNNING
+from halfmoon.kernels.updates import RULE_CODES
+from halfmoon.recipe import Recipe
+from halfmoon.training.cohort import Cohort, Entrants
+from halfmoon.training.examples import Examples
+
+CYCLES_PER_SECOND = 2e9  # a cautious first guess; each slice measures the real pace
+_CYCLES_PER_SHARD = 4000  # less work than this is done sooner than it is handed over
+_MAX_SHARDS = 8
+_SECONDS_FOR_HELPERS = 1e-3
+_MAX_RECORDS = 1 << 18  # epochs times networks in one slice
+
+
+def vector_cycles(sizes: tuple[int, ...]) -> int:
+    """Roughly what one vector of rows, or of networks, costs to take forward and back."""
+    return sum(3 * inputs * neurons + 16 * neurons for inputs, neurons in pairwise(sizes)) + 100
+
+
+def batch_rows(recipe: Recipe, rows: int) -> int:
+    return min(recipe.batch_size or rows, rows)
+
+
+class Descent(Cohort):
+    """With `members` above 1, the networks share SIMD lanes. Otherwise each batch may be shared among `threads`."""
+
+    def __init__(
+        self, entrants: Entrants, training: Examples, validation: Examples | None, members: int = 1, threads: int = 1
+    ) -> None:
+        super().__init__(entrants, training, validation, members)
+        recipe, layout, groups = self.recipe, self.layout, len(self.parameters)
+        lanes, batch = lane_count(recipe.dtype), batch_rows(recipe, len(training))
+        cycles = vector_cycles(recipe.sizes(training.x.shape[1], training.t.shape[1])) * members * batch / lanes
+
+        self._space: object
+        if members > 1:
+            self._space = network_space(layout, recipe.dtype)
+        elif 2 * batch < lanes:
+            self._space = neuron_space(layout, recipe.dtype)
+        else:
+            shards = int(min(threads, _MAX_SHARDS, cycles // _CYCLES_PER_SHARD, -(-batch // lanes)))
+            self._space = team.team_space(layout, recipe.dtype, max(shards, 1))
+        self._step_seconds = groups * (cycles + 300) / CYCLES_PER_SECOND
+        self._steps_per_epoch = -(-len(training) // batch)
+
+        self._settings = aligned_zeros((groups, job.SETTINGS, lanes), recipe.dtype)
+        self._settings[:, job.BETA1] = self.each("beta1" if recipe.optimizer == "adam" else "momentum")
+        for row, name in ((job.BETA2, "beta2"), (job.EPSILON, "epsilon"), (job.DECAY, "weight_decay")):
+            self._settings[:, row] = self.each(name)
+        self._settings[:, job.BETA1_POWER : job.BETA2_POWER + 1] = 1
+        self._moments = aligned_zeros((groups, 2, self.parameters.shape[1]), recipe.dtype)
+        self._sums = np.zeros((2, groups, members))
+        self._clock = np.zeros(1, job.CLOCK)
+        self._order = np.empty(len(training), np.uint32) if recipe.shuffle and batch < len(training) else None
+        self._shuffled = np.full(1, -1)
+
+        plain = recipe.optimizer == "sgd" and not any(r.momentum or r.weight_decay for r in self.recipes)
+        method = job.Method(
+            loss=LOSS_CODES[recipe.loss],
+            rule=RULE_CODES["nesterov" if recipe.nesterov else recipe.optimizer],
+            batch_size=batch,
+            trained=(layout.size if recipe.train_biases else layout.first_bias) * members,
+            direct=plain and batch == 1,
+            order_seed=recipe.order_seed,
+            members=members,
+        )
+        rows = training.rows(self._order)
+        held_out = validation.rows() if validation else rows._replace(size=0)
+        self._job = job.Job(layout, method, rows, held_out, self.parameters, self._moments, self._settings)
+
+    def memory(self) -> dict[str, Array]:
+        powers = self._settings[:, job.BETA1_POWER : job.BETA2_POWER + 1]
+        return super().memory() | {"moments": self._moments, "powers": powers, "sums": self._sums, "clock": self._clock}
+
+    def halt(self, reason: int) -> None:
+        """What was learned so far in this epoch counts, unless it is still to be validated or is unsound."""
+        if not self.validation:
+            members = self.watches.shape[1]
+            now, kept = (array.reshape(len(array), -1, members) for array in (self.parameters, self.kept))
+            np.copyto(kept, now, where=((self.watches["reason"] == RUNNING) & np.isfinite(now).all(axis=1))[:, None])
+        super().halt(reason)
+
+    def fractions(self) -> Array:
+        within = self._clock["position"][0] / len(self.training)
+        return np.asarray(np.minimum(super().fractions() + within / self.outcomes()["last_epoch"], 1))
+
+    def advance(self, seconds: float) -> None:
+        first, steps = int(self._clock["epoch"][0]), max(1, int(seconds / self._step_seconds))
+        left = int(self.watches["last_epoch"].max()) - first
+        epochs = min(steps // self._steps_per_epoch + 1, left, _MAX_RECORDS // self.watches.size + 1)
+        steps = min(steps, epochs * self._steps_per_epoch)
+        rates = np.column_stack([recipe.rates(np.arange(first, first + epochs)) for recipe in self.recipes])
+        losses = np.full((2, epochs, *self.watches.shape), np.nan)
+        records = self._clock, self._shuffled, self.watches, self.kept, self._sums
+        ledger = job.Ledger(*records, rates.take(self.recipe_of, axis=1), losses)
+
+        with self._helpers(steps * self._step_seconds):
+            began = time.perf_counter()
+            descend(self._space, self._job, ledger, steps)
+            measured = (time.perf_counter() - began) / steps
+        self._step_seconds = min(max(measured, self._step_seconds / 4), 4 * self._step_seconds)  # compiling is no pace
+        self.history.append(losses[:, : int(self._clock["epoch"][0]) - first])
+
+    @contextmanager
+    def _helpers(self, seconds: float) -> Iterator[None]:
+        if not isinstance(self._space, team.TeamSpace) or seconds < _SECONDS_FOR_HELPERS:
+            yield
+            return
+        flags = self._space.desks["flag"]
+        flags[:] = team.IDLE
+        helpers = [Thread(target=team.assist, args=(self._space, self._job, shard)) for shard in range(1, len(flags))]
+        try:
+            for helper in helpers:
+                helper.start()
+            yield
+        finally:
+            flags[:] = team.DISMISSED
+            for helper in helpers:
+                helper.join()

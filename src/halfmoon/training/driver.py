@@ -1,0 +1,48 @@
+"""The one loop that runs any optimizer: it owns the time limit, Ctrl-C and progress."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from halfmoon.kernels.stopping import INTERRUPTED, TIME_LIMIT
+from halfmoon.training.cohort import Cohort
+
+SLICE_SECONDS = 0.1  # kernels do not see Ctrl-C, so they return this often
+
+
+@contextmanager
+def catching_interrupt() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C into an event, so that work stops between steps. A second one raises as usual."""
+    interrupted = threading.Event()
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def drive(cohort: Cohort, interrupted: threading.Event, report: Callable[[], None]) -> None:
+    """Train until every network has a reason to stop, calling `report` before each slice."""
+    seconds_left = cohort.recipe.time_limit or float("inf")
+    if cohort.recipe.time_limit:
+        cohort.advance(0)  # any compiling happens before the clock starts
+    deadline = time.monotonic() + seconds_left
+    while cohort.running:
+        if interrupted.is_set():
+            cohort.halt(INTERRUPTED)
+        elif (seconds_left := deadline - time.monotonic()) <= 0:
+            cohort.halt(TIME_LIMIT)
+        else:
+            report()
+            cohort.advance(min(SLICE_SECONDS, seconds_left))

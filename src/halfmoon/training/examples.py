@@ -1,0 +1,79 @@
+"""Checked rows of inputs and targets."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from halfmoon import checks
+from halfmoon.activations import ACTIVATIONS
+from halfmoon.checks import Array
+from halfmoon.errors import InputError
+from halfmoon.kernels.rows import Rows, table_of
+from halfmoon.recipe import Recipe
+
+MAX_ROWS = 2**32 - 1  # the shuffle index is uint32
+
+
+class Examples:
+    """Inputs (rows, inputs), targets (rows, outputs) and weights (rows, 1). Errors name them with `prefix`."""
+
+    def __init__(self, x: Any, t: Any, sample_weight: Any = None, *, dtype: str = "float64", prefix: str = "") -> None:
+        self.x, self.t = checks.matrix(f"{prefix}x", x, dtype), checks.matrix(f"{prefix}t", t, dtype)
+        self.flat, self._prefix = np.ndim(t) == 1, prefix
+        if len(self.x) != len(self.t):
+            raise InputError(f"{prefix}x has {len(self.x)} rows but {prefix}t has {len(self.t)}; each row is one sample")
+        checks.whole(f"the number of rows in {prefix}x", len(self.x), 1, MAX_ROWS)
+        self.low, self.high = float(self.t.min()), float(self.t.max())
+        self.weights, self.mean_weight = np.broadcast_to(1.0, (len(self.x), 1)), 1.0
+        if sample_weight is not None:
+            name = f"{prefix}sample_weight"
+            self.weights = checks.matrix(name, sample_weight, dtype)
+            if self.weights.shape != (len(self.x), 1):
+                raise InputError(f"{name} has shape {np.shape(sample_weight)}; expected ({len(self.x)},)")
+            self.mean_weight = float(self.weights.mean(dtype=np.float64))
+            if self.weights.min() < 0 or not 0 < self.mean_weight < np.inf:
+                raise InputError(f"{name} must be 0 or more in every row, and above 0 in some")
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def rows(self, order: Array | None = None) -> Rows:
+        """The view that kernels take. It is valid while this object and `order` live."""
+        tables = table_of(self.x), table_of(self.t), table_of(self.weights)
+        return Rows(*tables, len(self), self.mean_weight, 0 if order is None else order.ctypes.data)
+
+    def check_targets(self, loss: str, output: str) -> None:
+        name, span = f"{self._prefix}t", f"{self.low:g} to {self.high:g}"
+        if loss == "squared":
+            _, _, low, high = ACTIVATIONS[output]
+            slack = 0.25 * (high - low if high < np.inf else self.high - self.low)  # noise may cross the edge
+            if self.low < low - slack or self.high > high + slack:
+                reach = f"output {output} gives {low:g} to {high:g}, so it cannot reach {name}, which runs from {span}"
+                warnings.warn(f"{reach}. Scale the targets, or use output='linear'.", stacklevel=4)
+        elif self.low < 0 or self.high > 1:
+            raise InputError(f"loss {loss} needs {name} from 0 to 1, but it runs from {span}")
+        elif output == "softmax":
+            blocks = np.array_split(self.t, len(self) // 65536 + 1)
+            if self.t.shape[1] < 2 or any(np.abs(block.sum(axis=1) - 1).max() > 1e-5 for block in blocks):
+                raise InputError(f"loss {loss} needs {name} with a column for each class and rows that sum to 1")
+
+
+def prepare(
+    x: Any, t: Any, sample_weight: Any, validation: Any, recipes: list[Recipe]
+) -> tuple[Examples, Examples | None]:
+    """The training and validation examples, checked against every recipe that will use them."""
+    dtype = min(recipe.dtype for recipe in recipes)
+    training, held_out = Examples(x, t, sample_weight, dtype=dtype), None
+    if validation is not None:
+        if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+            raise InputError("validation must be (x, t) or (x, t, sample_weight)")
+        held_out = Examples(*validation, dtype=dtype, prefix="validation ")
+        for name, given, wanted in (("x", held_out.x, training.x), ("t", held_out.t, training.t)):
+            if given.shape[1] != wanted.shape[1]:
+                raise InputError(f"validation {name} has shape {given.shape}; expected (rows, {wanted.shape[1]})")
+    for loss, output in {(recipe.loss, recipe.activations[-1]) for recipe in recipes}:
+        training.check_targets(loss, output)
+        if held_out and loss != "squared":
+            held_out.check_targets(loss, output)
+    return training, held_out

@@ -1,0 +1,42 @@
+"""Starting weights, drawn for many seeds at once from a counter-based generator."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.kernels.rows import random_bits
+from halfmoon.recipe import Recipe
+
+Weights = tuple[list[Array], list[Array]]  # each layer's weights and biases, with a first axis over networks
+
+
+def _uniform(seeds: Array, layer: int, shape: tuple[int, int]) -> Array:
+    """Numbers in (-1, 1) of shape (seeds, *shape). Each depends only on its seed, layer and place."""
+    keys = random_bits(random_bits(seeds.astype(np.uint64), np.ones(1, np.uint64)), np.full(1, layer, np.uint64))
+    bits = random_bits(keys[:, None], np.arange(math.prod(shape), dtype=np.uint64))
+    return np.asarray(((bits >> np.uint64(12)) + 0.5) * 2.0**-51 - 1).reshape(len(seeds), *shape)
+
+
+def draw_starts(recipe: Recipe, sizes: tuple[int, ...], seeds: Array) -> Weights:
+    weights, biases = [], []
+    for m, (inputs, neurons) in enumerate(pairwise(sizes)):
+        draw = _uniform(seeds, m, (neurons, inputs + 1))  # the last column is the bias
+        if not isinstance(recipe.init, str):
+            low, high = (-recipe.init, recipe.init) if isinstance(recipe.init, float | int) else recipe.init
+            draw = low + (high - low) * (draw + 1) / 2
+        elif recipe.init == "nguyen_widrow" and m < len(recipe.hidden):
+            # Nguyen and Widrow (1990): equal lengths, so that the neurons' steep parts tile inputs in [-1, 1].
+            draw[..., :-1] /= np.linalg.norm(draw[..., :-1], axis=-1, keepdims=True)
+            draw[..., -1] = np.linspace(-1, 1, neurons) * np.sign(draw[..., 0]) * (neurons > 1)
+            draw *= 0.7 * neurons ** (1 / inputs) * (2 if recipe.activations[m] == "sigmoid" else 1)
+        else:
+            # He and others (2015); Glorot and Bengio (2010).
+            draw *= math.sqrt(6 / (inputs if recipe.init == "he" else inputs + neurons))
+            draw[..., -1] = 0
+        if recipe.init_bias is not None:
+            draw[..., -1] = recipe.init_bias
+        weights.append(draw[..., :-1])
+        biases.append(draw[..., -1])
+    return weights, biases
