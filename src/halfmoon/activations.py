@@ -20,8 +20,9 @@ def linear_slope(a: Values) -> Values:
     return 1.0
 
 
+@np.errstate(over="ignore")
 def sigmoid(n: Values) -> Values:
-    return 0.5 + 0.5 * np.tanh(0.5 * n)  # 1 / (1 + exp(-n)), in a form that cannot overflow
+    return 1 / (1 + np.exp(-n))
 
 
 def sigmoid_slope(a: Values) -> Values:

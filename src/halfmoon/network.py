@@ -13,7 +13,7 @@ from halfmoon.kernels.by_row import block_capacity, block_memory, predict_rows
 from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
 from halfmoon.kernels.rows import table_of
 from halfmoon.recipe import activation_name
-from halfmoon.threads import cores, parallel_map
+from halfmoon.threads import cores, side_by_side
 
 _WORK_FOR_THREADS = 30_000_000  # multiplications; about a millisecond
 
@@ -75,8 +75,8 @@ class Network:
         if len(inputs) * self._layout.size < _WORK_FOR_THREADS:
             self._predict_into(inputs, out)
         else:
-            parts = zip(np.array_split(inputs, cores()), np.array_split(out, cores()), strict=True)
-            parallel_map(lambda part: self._predict_into(*part), parts)
+            given, wanted = np.array_split(inputs, cores()), np.array_split(out, cores())
+            side_by_side(lambda part: self._predict_into(given[part], wanted[part]), len(given))
         return out[:, 0] if self.flat else out
 
     def _predict_into(self, inputs: Array, out: Array) -> None:

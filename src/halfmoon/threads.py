@@ -1,19 +1,53 @@
-"""Plain threads over kernels that release the GIL. Nothing outlives a call, so forking stays safe."""
+"""Plain threads over kernels that release the GIL. No thread outlives a call, so forking stays safe."""
 
+import ctypes
 import os
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+if sys.platform == "linux":
+    _current_core = ctypes.CDLL(None).sched_getcpu
+
+    def cores() -> int:
+        """How many cores this process may use."""
+        return len(os.sched_getaffinity(0))
+
+    def _move(core: int, steps: int) -> None:
+        """Hop to a core of our own. In a virtual machine Linux can leave a new thread beside its parent for seconds."""
+        allowed = os.sched_getaffinity(0)
+        ring = sorted(allowed, key=lambda other: (other < core, other))
+        os.sched_setaffinity(0, {ring[steps % len(ring)]})
+        os.sched_setaffinity(0, allowed)
+
+else:
+    _current_core = int
+
+    def cores() -> int:
+        return os.cpu_count() or 1
+
+    def _move(core: int, steps: int) -> None:
+        pass
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[], object] = lambda: None) -> None:
+    """Run work(0) on this thread and work(1) to work(count - 1) on others. If any fails, `abandon` hurries the rest."""
 
+    def guarded(rank: int) -> None:
+        try:
+            _move(home, rank)
+            work(rank)
+        except BaseException:
+            abandon()
+            raise
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(function, items))
+    home = _current_core()
+    with ThreadPoolExecutor(max(count - 1, 1)) as pool:
+        try:
+            others = [pool.submit(guarded, rank) for rank in range(1, count)]
+            work(0)
+        except BaseException:
+            abandon()
+            raise
+    for other in others:
+        other.result()

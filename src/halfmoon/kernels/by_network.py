@@ -15,7 +15,7 @@ from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, sto
 from halfmoon.kernels.tiles import Shape, Tile
 from halfmoon.kernels.updates import parameters_of, setting, spend_gradient
 
-_FOUR = Shape(4, 1)
+_FOUR, _PAIR = Shape(4, 1), Shape(1, 2)
 
 
 class NetworkSpace(NamedTuple):
@@ -23,13 +23,13 @@ class NetworkSpace(NamedTuple):
     sensitivities: Array
     targets: Array
     zeros: Array
-    gradients: Array  # (1, size * lanes)
+    gradient: Array
 
 
 def network_space(layout: Layout, dtype: str) -> NetworkSpace:
     n = lane_count(dtype)
     values, sensitivities, targets, zeros = aligned_zeros((4, layout.slots * n), dtype)
-    return NetworkSpace(values, sensitivities, targets, zeros, aligned_zeros((1, layout.size * n), dtype))
+    return NetworkSpace(values, sensitivities, targets, zeros, aligned_zeros((layout.size * n,), dtype))
 
 
 @inline
@@ -70,7 +70,7 @@ def _forward(space: NetworkSpace, job: Job, group: int, rows: Rows, row: int, sc
         strides, size = (layer.neuron_stride, layer.input_stride), (layer.neurons, layer.inputs)
         _product(weights, strides, size, values + layer.source * n, biases, out)
         if m < len(layers) - 1:
-            activate_all(layer.activation, out, layer.neurons * n)
+            activate_all(layer.activation, out, layer.neurons * n, _PAIR)
     weight = cell(rows.weights, row, 0) / rows.mean_weight
     sensitivities = start(space.sensitivities) + last.target * n
     losses = weight * score(job.method.loss, last, values + last.target * n, targets, sensitivities, n, weight * scale)
@@ -104,7 +104,7 @@ def _backward(space: NetworkSpace, job: Job, group: int, sink: Pointer) -> None:
 @implements(learn, NetworkSpace)
 def _learn(space: NetworkSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
     direct = job.method.direct
-    sink = parameters_of(job, group) if direct else start(space.gradients)
+    sink = parameters_of(job, group) if direct else start(space.gradient)
     for begin in range(first, last, job.method.batch_size):
         end = min(begin + job.method.batch_size, last)
         scale = -1 * load(setting(job, group, RATE), VECTOR) if direct else fill(sink, VECTOR, 1 / (end - begin))
@@ -113,7 +113,7 @@ def _learn(space: NetworkSpace, job: Job, group: int, first: int, last: int, sum
             _forward(space, job, group, job.training, row_at(job.training.order, position), scale, sums)
             _backward(space, job, group, sink)
         if not direct:
-            spend_gradient(job, group, space.gradients)
+            spend_gradient(job, group, sink)
 
 
 @implements(assess, NetworkSpace)

@@ -20,7 +20,6 @@ from halfmoon.kernels.simd import (
     lanes,
     line_sums,
     load,
-    load_column,
     start,
     store,
     total,
@@ -36,12 +35,12 @@ class NeuronSpace(NamedTuple):
     sensitivities: Array
     targets: Array
     zeros: Array
-    gradients: Array  # (1, size)
+    gradient: Array
 
 
 def neuron_space(layout: Layout, dtype: str) -> NeuronSpace:
     values, sensitivities, targets, zeros = aligned_zeros((4, layout.slots), dtype)
-    return NeuronSpace(values, sensitivities, targets, zeros, aligned_zeros((1, layout.size), dtype))
+    return NeuronSpace(values, sensitivities, targets, zeros, aligned_zeros((layout.size,), dtype))
 
 
 @inline
@@ -69,7 +68,8 @@ def _dot_tile(layer: Record, lines: Pointer, vector: Pointer, offsets: Pointer, 
     sums = load(lines, shape, layer.stride) * load(vector, VECTOR)
     for at in range(lanes(vector), layer.length, lanes(vector)):
         sums += load(lines + at, shape, layer.stride) * load(vector + at, VECTOR)
-    return line_sums(sums) + load_column(offsets, shape, 1)
+    dots = line_sums(sums)
+    return dots + load(offsets, dots)
 
 
 @inline
@@ -77,7 +77,7 @@ def _dots(layer: Record, lines: Pointer, vector: Pointer, offsets: Pointer, out:
     """out = offsets + the dot product of each line with the vector."""
     k = 0
     while k + 4 <= layer.lines:
-        store(out + k, _dot_tile(layer, lines + k * layer.stride, vector, offsets + k, _FOUR_LINES), 1)
+        store(out + k, _dot_tile(layer, lines + k * layer.stride, vector, offsets + k, _FOUR_LINES))
         k += 4
     while k < layer.lines:
         store(out + k, _dot_tile(layer, lines + k * layer.stride, vector, offsets + k, VECTOR))
@@ -101,7 +101,7 @@ def _forward(space: NeuronSpace, job: Job, parameters: Pointer, rows: Rows, row:
         else:
             _dots(layer, weights, values + layer.source, biases, values + layer.target)
         if m < len(layers) - 1:
-            activate_all(layer.activation, values + layer.target, layer.neurons)
+            activate_all(layer.activation, values + layer.target, layer.neurons, VECTOR)
     weight = cell(rows.weights, row, 0) / rows.mean_weight
     outputs, sensitivities = values + last.target, start(space.sensitivities) + last.target
     factor = fill(values, NUMBER, weight * scale)
@@ -140,7 +140,7 @@ def _backward(space: NeuronSpace, job: Job, parameters: Pointer, sink: Pointer) 
 @implements(learn, NeuronSpace)
 def _learn(space: NeuronSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
     parameters, direct = parameters_of(job, group), job.method.direct
-    sink = parameters if direct else start(space.gradients)
+    sink = parameters if direct else start(space.gradient)
     for begin in range(first, last, job.method.batch_size):
         end = min(begin + job.method.batch_size, last)
         scale = -job.settings[group, RATE, 0] if direct else 1 / (end - begin)
@@ -149,7 +149,7 @@ def _learn(space: NeuronSpace, job: Job, group: int, first: int, last: int, sums
             sums[0] += _forward(space, job, parameters, job.training, row_at(job.training.order, position), scale)
             _backward(space, job, parameters, sink)
         if not direct:
-            spend_gradient(job, group, space.gradients)
+            spend_gradient(job, group, sink)
 
 
 @implements(assess, NeuronSpace)

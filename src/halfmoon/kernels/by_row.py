@@ -11,11 +11,11 @@ import numpy as np
 from halfmoon.kernels.jit import inline, kernel, routine
 from halfmoon.kernels.layout import Array, Layout, aligned_zeros, lane_count
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
-from halfmoon.kernels.products import PANEL, Matrix, Product, correlate_by_dots, correlate_by_panels, multiply
-from halfmoon.kernels.rows import Rows, Table, cell, row_at
-from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, start, total
+from halfmoon.kernels.products import PANEL, WIDE_LINE, Matrix, Product, correlate_by_dots, correlate_by_panels, multiply
+from halfmoon.kernels.rows import Rows, Table, cell, cells, fetch_cell, row_at
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, load_transposed, start, store, total
 
-CACHE_BYTES = 48 * 1024
+CACHE_BYTES = 192 * 1024
 
 
 class Block(NamedTuple):
@@ -31,16 +31,16 @@ class Block(NamedTuple):
 
 
 def block_capacity(layout: Layout, dtype: str) -> int:
-    """As many rows as stay near the first cache, but enough to fill the widest tile."""
+    """As many rows as stay well inside the second cache, but enough to fill the widest tile."""
     n = lane_count(dtype)
     row_bytes = 2 * np.dtype(dtype).itemsize * int(layout.layers["neurons"].sum())
     return n * min(max(CACHE_BYTES // (row_bytes * n * PANEL), 1) * PANEL, 16)
 
 
-def block_memory(layout: Layout, capacity: int, dtype: str, threads: int = 1) -> Array:
-    """Memory for `block_in`, a row for each thread."""
-    memory = aligned_zeros((threads, (3 + PANEL * lane_count(dtype) + 3 * layout.slots) * capacity), dtype)
-    memory[:, :capacity] = 1
+def block_memory(layout: Layout, capacity: int, dtype: str) -> Array:
+    """Memory for `block_in`."""
+    memory = aligned_zeros(((3 + PANEL * lane_count(dtype) + 3 * layout.slots) * capacity,), dtype)
+    memory[:capacity] = 1
     return memory
 
 
@@ -57,18 +57,27 @@ def whole_vectors(block: Block, count: int) -> int:
 
 
 @routine
-def gather(table: Table, columns: int, order: int, first: int, count: int, out: Pointer, rows: int) -> None:
+def gather(block: Block, table: Table, columns: int, order: int, first: int, count: int, out: Pointer) -> None:
     """Copy the rows at `count` positions of the order into `out` (columns, rows)."""
-    for left in range(0, columns, 32):
-        for r in range(rows):
-            row = row_at(order, first + min(r, count - 1))
-            for column in range(left, min(left + 32, columns)):
-                out[column * rows + r] = cell(table, row, column)
+    n, rows, square = lanes(out), whole_vectors(block, count), block.panel
+    in_squares = columns & -n if table.column_bytes == (4 if table.single else 8) else 0
+    for top in range(0, rows, n):
+        for left in range(0, in_squares, n):
+            for r in range(top, top + n):
+                store(square + (r - top) * n, cells(table, row_at(order, first + min(r, count - 1)), left, out))
+                fetch_cell(table, row_at(order, first + min(r + n, count - 1)), left)
+            store(out + (left * rows + top), load_transposed(square, n), rows)
+    for r in range(rows):
+        row = row_at(order, first + min(r, count - 1))
+        for column in range(in_squares, columns):
+            out[column * rows + r] = cell(table, row, column)
 
 
 @routine
-def forward(block: Block, layers: Array, parameters: Pointer, rows: int) -> None:
-    """From the inputs to the output layer's net inputs."""
+def forward(block: Block, layers: Array, parameters: Pointer, table: Table, order: int, first: int, count: int) -> int:
+    """From the inputs at `count` positions of the order to the output layer's net inputs. Returns `rows`."""
+    rows = whole_vectors(block, count)
+    gather(block, table, layers[0].inputs, order, first, count, block.values)
     for m in range(len(layers)):
         layer = layers[m]
         inputs, out = block.values + layer.source * rows, block.values + layer.target * rows
@@ -77,16 +86,17 @@ def forward(block: Block, layers: Array, parameters: Pointer, rows: int) -> None
         size = layer.neurons, layer.inputs
         multiply(Product(Matrix(out, rows, 1), weights, Matrix(inputs, rows, 1), biases, *size, False), rows)
         if m < len(layers) - 1:
-            activate_all(layer.activation, out, layer.neurons * rows)
+            activate_all(layer.activation, out, layer.neurons * rows, WIDE_LINE)
+    return rows
 
 
 @routine
 def score_block(block: Block, layers: Array, loss: int, data: Rows, first: int, count: int, scale: float) -> Any:
     """Return the block's summed weighted loss, and leave `scale` times its sensitivities in the output layer."""
     last, rows = layers[len(layers) - 1], whole_vectors(block, count)
-    gather(data.targets, last.neurons, data.order, first, count, block.targets, rows)
+    gather(block, data.targets, last.neurons, data.order, first, count, block.targets)
     if data.weights.row_bytes:
-        gather(data.weights, 1, data.order, first, count, block.weights, rows)
+        gather(block, data.weights, np.int64(1), data.order, first, count, block.weights)
     losses = fill(block.values, VECTOR, 0)
     for at in range(0, rows, lanes(block.values)):
         given = load((block.weights if data.weights.row_bytes else block.ones) + at, VECTOR)
@@ -133,15 +143,13 @@ def predict_rows(layout: Layout, parameters: Array, inputs: Table, out: Array, m
     last = layers[len(layers) - 1]
     for first in range(0, len(out), capacity):
         count = min(capacity, len(out) - first)
-        rows = whole_vectors(block, count)
-        gather(inputs, layers[0].inputs, 0, first, count, block.values, rows)
-        forward(block, layers, start(parameters), rows)
+        rows = forward(block, layers, start(parameters), inputs, np.int64(0), first, count)
         outputs = block.values + last.target * rows
         if last.activation == SOFTMAX:
             for at in range(0, rows, lanes(outputs)):
                 softmax(outputs + at, outputs + at, last.neurons * rows, rows, VECTOR)
         elif last.activation != LINEAR:
-            activate_all(last.activation, outputs, last.neurons * rows)
+            activate_all(last.activation, outputs, last.neurons * rows, VECTOR)
         for j in range(last.neurons):
             for r in range(count):
                 out[first + r, j] = outputs[j * rows + r]

@@ -20,7 +20,7 @@ def descend(space: object, job: Job, ledger: Ledger, steps: int) -> None:
     mode = flush_denormals()
     clock, rows, members = ledger.clock[0], job.training.size, job.method.members
     for epoch in range(len(ledger.rates)):
-        if job.training.order and ledger.shuffled[0] != clock.epoch:
+        if job.method.order_seed >= 0 and ledger.shuffled[0] != clock.epoch:
             shuffle_rows(job.training, job.method.order_seed, clock.epoch)
             ledger.shuffled[0] = clock.epoch
         first = clock.position

@@ -23,7 +23,7 @@ class Method(NamedTuple):
     batch_size: int
     trained: int  # how many of the parameters learn: all, or those before the biases
     direct: bool  # plain descent on single rows, whose steps can go straight into the weights
-    order_seed: int
+    order_seed: int  # negative if this thread does not shuffle
     members: int
 
 

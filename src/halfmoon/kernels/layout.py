@@ -51,9 +51,9 @@ def lane_count(dtype: DTypeLike) -> int:
 
 
 def aligned_zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
-    """Zeros that begin on a cache line, so that no vector straddles two."""
+    """Zeros on cache lines of their own, so that no vector straddles two and no two threads share one."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 128, np.uint8)
+    raw = np.zeros(size + 256, np.uint8)
     skip = -raw.ctypes.data % 128
     return raw[skip : skip + size].view(dtype).reshape(shape)
 
@@ -77,7 +77,8 @@ def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int) -> La
         code = ACTIVATION_CODES[activations[m]]
         rows.append((inputs, neurons, code, offset, *strides, 0, along_neurons, lines, length, stride, *slots[m : m + 2]))
         offset += lines * stride
-    layers = np.array(rows, LAYER)
+    layers = aligned_zeros((len(rows),), LAYER)
+    layers[:] = rows
     layers["biases"] = offset + layers["target"] - slots[1]
     return Layout(layers, offset, int(offset + slots[-1] - slots[1]), int(slots[-1]))
 

@@ -7,7 +7,7 @@ import numpy as np
 from halfmoon.activations import ACTIVATIONS, sigmoid, softplus
 from halfmoon.kernels.jit import inline
 from halfmoon.kernels.layout import ACTIVATION_CODES, Record
-from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, store
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, store, width
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 
 LOSS_CODES = {"squared": 0, "binary_cross_entropy": 1, "softmax_cross_entropy": 2}
@@ -23,10 +23,10 @@ _log = lanewise(lambda x: np.log1p(x - 1))
 
 
 @inline
-def activate_all(activation: int, values: Pointer, count: int) -> None:
-    """a = f(n) in place, rounding `count` up to whole vectors."""
-    for at in range(0, count, lanes(values)):
-        store(values + at, activate(activation, load(values + at, VECTOR)))
+def activate_all(activation: int, values: Pointer, count: int, shape: Any) -> None:
+    """a = f(n) in place, rounding `count` up to whole tiles. A wide tile hides the latency of the long formulas."""
+    for at in range(0, count, width(values, shape)):
+        store(values + at, activate(activation, load(values + at, shape)))
 
 
 @inline

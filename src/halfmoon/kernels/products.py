@@ -18,14 +18,14 @@ from halfmoon.kernels.simd import (
     store,
     width,
 )
-from halfmoon.kernels.tiles import REGISTERS, Shape
+from halfmoon.kernels.tiles import REGISTERS, Shape, Tile
 
 # The sums take half the registers, and the operands fit in the rest.
 PANEL = REGISTERS // 8  # vectors across the widest tile
-_WIDE, _WIDE_LINE = Shape(4, PANEL), Shape(1, PANEL)
+_WIDE, WIDE_LINE = Shape(4, PANEL), Shape(1, PANEL)
 _DOUBLE, _DOUBLE_LINE = Shape(4, 2), Shape(1, 2)
 _NARROW = Shape(8, 1)
-_DOTS = Shape(PANEL, 1)
+_DOTS, _LINE_DOTS = Shape(PANEL, 1), Shape(2 * PANEL, 1)
 
 
 class Matrix(NamedTuple):
@@ -71,7 +71,7 @@ def multiply(p: Product, columns: int) -> None:
     """Compute a product of `columns` columns, a whole number of vectors."""
     at, n = 0, lanes(p.out.first)
     while at + PANEL * n <= columns:
-        _multiply_tiles(p, _multiply_tiles(p, 0, at, _WIDE), at, _WIDE_LINE)
+        _multiply_tiles(p, _multiply_tiles(p, 0, at, _WIDE), at, WIDE_LINE)
         at += PANEL * n
     if at + 2 * n <= columns:
         _multiply_tiles(p, _multiply_tiles(p, 0, at, _DOUBLE), at, _DOUBLE_LINE)
@@ -81,22 +81,11 @@ def multiply(p: Product, columns: int) -> None:
 
 
 @inline
-def _dot_tiles(out: Matrix, few: Pointer, many: Pointer, size: tuple[int, int, int], add: bool, shape: Any) -> None:
-    _, length, rows = size
-    for j in range(0, length, 4):
-        sums0 = sums1 = sums2 = sums3 = fill(few, shape, 0)
-        for at in range(0, rows, lanes(few)):
-            factors, other = load(few + at, shape, rows), many + (j * rows + at)
-            sums0 += factors * load(other, VECTOR)
-            sums1 += factors * load(other + rows, VECTOR)
-            sums2 += factors * load(other + 2 * rows, VECTOR)
-            sums3 += factors * load(other + 3 * rows, VECTOR)
-        sums = line_sums(sums0, sums1, sums2, sums3)
-        if j + 4 > length:
-            sums = head(sums, length - j)
-        if add:
-            sums += load(out.first + j, sums, out.stride)
-        store(out.first + j, sums, out.stride)
+def _put(out: Pointer, stride: int, sums: Tile, count: int, add: bool) -> None:
+    """Store the first `count` columns of a tile, and keep the padding after them zero."""
+    if count < width(out, sums):
+        sums = head(sums, count)
+    store(out, sums + load(out, sums, stride) if add else sums, stride)
 
 
 @routine
@@ -105,12 +94,24 @@ def correlate_by_dots(out: Matrix, few: Pointer, many: Pointer, size: tuple[int,
 
     Each element ends in a sum across lanes, which pays when the rows are many or the lines are few.
     """
-    lines, _, rows = size
+    lines, length, rows = size
     whole = lines - lines % PANEL
     for k in range(0, whole, PANEL):
-        _dot_tiles(Matrix(out.first + k * out.stride, out.stride, 1), few + k * rows, many, size, add, _DOTS)
-    for k in range(whole, lines):
-        _dot_tiles(Matrix(out.first + k * out.stride, out.stride, 1), few + k * rows, many, size, add, VECTOR)
+        for j in range(0, length, 4):
+            sums0 = sums1 = sums2 = sums3 = fill(few, _DOTS, 0)
+            for at in range(0, rows, lanes(few)):
+                factors, other = load(few + (k * rows + at), _DOTS, rows), many + (j * rows + at)
+                sums0 += factors * load(other, VECTOR)
+                sums1 += factors * load(other + rows, VECTOR)
+                sums2 += factors * load(other + 2 * rows, VECTOR)
+                sums3 += factors * load(other + 3 * rows, VECTOR)
+            _put(out.first + (k * out.stride + j), out.stride, line_sums(sums0, sums1, sums2, sums3), length - j, add)
+    for j in range(0, length, height(_LINE_DOTS)):
+        for k in range(whole, lines):
+            sums = fill(few, _LINE_DOTS, 0)
+            for at in range(0, rows, lanes(few)):
+                sums += load(few + (k * rows + at), VECTOR) * load(many + (j * rows + at), _LINE_DOTS, rows)
+            _put(out.first + (k * out.stride + j), out.stride, line_sums(sums), length - j, add)
 
 
 @routine

@@ -7,6 +7,8 @@ import numpy as np
 from halfmoon.kernels.jit import inline, routine
 from halfmoon.kernels.layout import Array
 from halfmoon.kernels.machine import pointer_at, prefetch
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, load
+from halfmoon.kernels.tiles import Tile
 
 
 class Table(NamedTuple):
@@ -32,9 +34,28 @@ def table_of(array: Array) -> Table:
 
 
 @inline
+def _address(table: Table, row: int, column: int) -> int:
+    return table.address + row * table.row_bytes + column * table.column_bytes
+
+
+@inline
 def cell(table: Table, row: int, column: int) -> Any:
-    address = table.address + row * table.row_bytes + column * table.column_bytes
+    address = _address(table, row, column)
     return pointer_at(address, np.float32)[0] if table.single else pointer_at(address, np.float64)[0]
+
+
+@inline
+def cells(table: Table, row: int, column: int, precision: Pointer) -> Tile:
+    """A vector of neighbouring cells, from a table whose rows are contiguous."""
+    address, like = _address(table, row, column), fill(precision, VECTOR, 0)
+    if table.single:
+        return fill(precision, like, load(pointer_at(address, np.float32), like))
+    return fill(precision, like, load(pointer_at(address, np.float64), like))
+
+
+@inline
+def fetch_cell(table: Table, row: int, column: int) -> None:
+    prefetch(pointer_at(_address(table, row, column), np.uint8))
 
 
 @inline
@@ -48,8 +69,8 @@ def fetch_ahead(rows: Rows, position: int) -> None:
     """Ask for a row that is soon to be presented, since the processor cannot guess a shuffled order."""
     if rows.order and position < rows.size:
         row = row_at(rows.order, position)
-        prefetch(rows.inputs.address + row * rows.inputs.row_bytes)
-        prefetch(rows.targets.address + row * rows.targets.row_bytes)
+        fetch_cell(rows.inputs, row, 0)
+        fetch_cell(rows.targets, row, 0)
 
 
 def random_bits(key: Any, counter: Any) -> Any:

@@ -162,14 +162,15 @@ def _sum_lanes(builder: Any, vectors: list[Any]) -> list[Any]:
 
 @primitive
 def line_sums(*tiles: Any) -> Emitter:
-    """The sums of the lines of 1, 2 or 4 tiles, with a column for each tile."""
-    sums = TileType(tiles[0].dtype, tiles[0].height, len(tiles))
+    """The sums of the lines of one tile, as a line; or of four tiles, with a column for each."""
+    dtype, lines = tiles[0].dtype, tiles[0].height
+    sums = TileType(dtype, 1, lines) if len(tiles) == 1 else TileType(dtype, lines, len(tiles))
 
     def emit(context: Any, builder: Any, *values: Any) -> Any:
-        packed = _sum_lanes(builder, [builder.extract_value(v, k) for k in range(sums.height) for v in values])
+        packed = _sum_lanes(builder, [builder.extract_value(v, k) for k in range(lines) for v in values])
         places = (divmod(k * sums.width, packed[0].type.count) for k in range(sums.height))
-        lines = [shuffle(builder, packed[n], packed[n], range(at, at + sums.width)) for n, at in places]
-        return cgutils.pack_array(builder, lines)
+        picked = [shuffle(builder, packed[n], packed[n], range(at, at + sums.width)) for n, at in places]
+        return cgutils.pack_array(builder, picked)
 
     return sums, emit
 

@@ -13,8 +13,6 @@ from llvmlite import ir
 from numba.core import cgutils
 
 LN2 = math.log(2)
-LN2_HIGH = 0.693145751953125  # so few bits that a whole multiple of it is exact
-LN2_LOW = 1.4286068203094173e-06
 
 
 def _arithmetic(instruction: str, reflected: bool = False) -> Callable[["Symbol", Any], "Symbol"]:
@@ -82,6 +80,20 @@ class Symbol:
         return _NUMPY[function](*map(self.lift, arguments))
 
 
+class Fraction(Symbol):
+    """A quotient that remembers its parts, so that 1 / (1 + exp(x)) takes one division and not two."""
+
+    def __init__(self, top: Symbol, bottom: Symbol) -> None:
+        super().__init__(top.builder, (top / bottom).value)
+        self.top, self.bottom = top, bottom
+
+    def __radd__(self, other: Any) -> Symbol:
+        return Fraction(self.top + other * self.bottom, self.bottom)
+
+    def __rtruediv__(self, other: Any) -> Symbol:
+        return other * self.bottom / self.top  # type: ignore[no-any-return]
+
+
 def _where(condition: Symbol, yes: Any, no: Any) -> Symbol:
     lift = condition.lift
     return condition.wrap(condition.builder.select(condition.value, lift(yes).value, lift(no).value))
@@ -122,8 +134,8 @@ def _exp(x: Symbol) -> Symbol:
     limit = (x.format.maxexp - 3) * LN2
     x = _minimum(_maximum(x, -limit), limit)
     k, power = _nearest_power(x * (1 / LN2))
-    even, odd = _pade(x - k * LN2_HIGH - k * LN2_LOW, 1)
-    return power * ((even + odd) / (even - odd))
+    even, odd = _pade(x - k * LN2, 1)
+    return Fraction(power * (even + odd), even - odd)
 
 
 def _tanh(x: Symbol) -> Symbol:

@@ -1,9 +1,9 @@
-"""Several threads on one batch.
+"""Batches, on one thread or several.
 
-A batch is cut into a fixed number of shards, each with its own buffers and gradient. The leader posts a task on
-each shard's desk, does the first itself, and then does any that no helper has taken. So the result is the same
-however many helpers there are, and a helper that is late costs nothing. A step takes microseconds, far less than
-waking a thread, so the threads wait by spinning.
+A batch is cut into a fixed number of shards. Each thread runs the whole loop over epochs on its own copy of the
+network, finds the gradient of its own shard, and adds up everyone's in the same order, so the copies stay identical.
+The threads meet once a step, and only gradients cross between cores. One thread that takes every shard gets the same
+result to the last bit. A step takes microseconds, far less than waking a thread, so the threads wait by spinning.
 """
 
 import ctypes
@@ -12,34 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmoon.kernels.by_row import (
-    backward,
-    block_capacity,
-    block_in,
-    block_memory,
-    forward,
-    gather,
-    score_block,
-    sum_gradient,
-    whole_vectors,
-)
-from halfmoon.kernels.jit import implements, inline, kernel, routine
+from halfmoon.kernels.by_row import backward, block_capacity, block_in, block_memory, forward, score_block, sum_gradient
+from halfmoon.kernels.jit import implements, inline, routine
 from halfmoon.kernels.job import Job, assess, learn
-from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros
-from halfmoon.kernels.machine import call_address, flush_denormals, read_flag, restore_mode, set_flag, swap_flag
-from halfmoon.kernels.rows import fetch_ahead
-from halfmoon.kernels.simd import lanes, start
+from halfmoon.kernels.layout import Array, Layout, aligned_zeros
+from halfmoon.kernels.machine import call_address, prefetch, prefetch_to_write, read_flag, set_flag
+from halfmoon.kernels.rows import Rows, fetch_ahead
+from halfmoon.kernels.simd import Pointer, lanes, start
 from halfmoon.kernels.updates import begin_step, parameters_of, update
 
-IDLE, POSTED, TAKEN, DISMISSED = range(4)  # a desk's flag
-LEARN, ASSESS, UPDATE = range(3)  # its task
+# A shard's last finished turn, and its losses in odd and even turns. It has two cache lines to itself.
+DESK = np.dtype({"names": ["turn", "losses"], "formats": ["i8", "2f8"], "itemsize": 128})
 
-# A desk fills two cache lines, so that no two threads write to one.
-_WHOLE = ("flag", "task", "group", "first", "last", "parts")
-DESK = np.dtype({"names": [*_WHOLE, "scale", "loss"], "formats": ["i8"] * len(_WHOLE) + ["f8"] * 2, "itemsize": 128})
-
-SHARED_UPDATE = 2048  # parameters; fewer are updated sooner than a helper can be asked
-_SPINS = 2000  # before a waiting thread offers its core to another
+_SPINS = 4000  # before a waiting thread offers its core to another
+_CHUNK = 256  # parameters updated while the next ones are on their way
 
 if sys.platform == "win32":
     _give_way = ctypes.windll.kernel32.SwitchToThread
@@ -49,102 +35,97 @@ else:
 
 class TeamSpace(NamedTuple):
     desks: Array  # (shards,)
-    memory: Array  # (shards, ...): a block each
-    gradients: Array  # (shards, size)
+    released: Array  # one number, set if a thread has failed, so that none waits for it
+    gradients: Array  # (2, shards, size): a fast thread writes the next step's while a slow one reads the last's
+    first_shard: int  # this thread's shards
+    last_shard: int
+    memory: Array  # this thread's block
     capacity: int
     give_way: int  # the address of the system call that yields the processor
 
 
 def team_space(layout: Layout, dtype: str, shards: int) -> TeamSpace:
-    capacity = block_capacity(layout, dtype)
-    memory, gradients = block_memory(layout, capacity, dtype, shards), aligned_zeros((shards, layout.size), dtype)
-    give_way = ctypes.cast(_give_way, ctypes.c_void_p).value or 0
-    return TeamSpace(aligned_zeros((shards,), DESK), memory, gradients, capacity, give_way)
+    """The space of a thread that takes every shard."""
+    desks, gradients = aligned_zeros((shards,), DESK), aligned_zeros((2, shards, layout.size), dtype)
+    capacity, give_way = block_capacity(layout, dtype), ctypes.cast(_give_way, ctypes.c_void_p).value or 0
+    return TeamSpace(desks, np.zeros(1), gradients, 0, shards, block_memory(layout, capacity, dtype), capacity, give_way)
+
+
+@inline
+def _meet(space: TeamSpace, turn: int) -> None:
+    """Finish this turn, and wait until every thread has."""
+    for shard in range(space.first_shard, space.last_shard):
+        set_flag(space.desks[shard], turn)
+    for shard in range(len(space.desks)):
+        spins = 0
+        while read_flag(space.desks[shard]) < turn:
+            spins += 1
+            if spins > _SPINS:
+                if space.released[0]:
+                    return
+                call_address(space.give_way)
+
+
+@inline
+def _request(gradient: Pointer, first: int, last: int, only_reader: bool) -> None:
+    """Start fetching another thread's gradient. A line moves between two cores faster than they can share it."""
+    for k in range(first, last, lanes(gradient)):
+        if only_reader:
+            prefetch_to_write(gradient + k)
+        else:
+            prefetch(gradient + k)
 
 
 @routine
-def _perform(space: TeamSpace, job: Job, shard: int) -> None:
-    desk = space.desks[shard]
-    if desk.task == UPDATE:
-        update(job, desk.group, space.gradients, desk.parts, desk.first, desk.last)
-        return
-    block = block_in(start(space.memory) + shard * space.memory.shape[1], job.layout, space.capacity)
-    layers, parameters = job.layout.layers, parameters_of(job, desk.group)
-    data = job.training if desk.task == LEARN else job.validation
-    loss = 0.0
-    for first in range(desk.first, desk.last, block.capacity):
-        count = min(block.capacity, desk.last - first)
-        rows = whole_vectors(block, count)
-        gather(data.inputs, layers[0].inputs, data.order, first, count, block.values, rows)
-        if data.order:
-            ahead = first + (count if first + count < desk.last else job.method.batch_size)
-            for position in range(ahead, ahead + count):
-                fetch_ahead(data, position)
-        forward(block, layers, parameters, rows)
-        loss += score_block(block, layers, job.method.loss, data, first, count, desk.scale)
-        if desk.task == LEARN:
-            backward(block, layers, parameters, rows)
-            sum_gradient(block, layers, start(space.gradients) + shard * job.layout.size, rows, first > desk.first)
-    desk.loss = loss
-
-
-@inline
-def _wait(space: TeamSpace, desk: Record, one: int, other: int) -> int:
-    """Wait until the desk's flag is one of two values, and return it."""
-    spins = 0
-    while True:
-        flag: int = read_flag(desk)
-        if flag in (one, other):
-            return flag
-        spins += 1
-        if spins > _SPINS:
-            call_address(space.give_way)
-
-
-@inline
-def _share(space: TeamSpace, job: Job, task: int, group: int, span: tuple[int, int], parts: int) -> tuple[int, float]:
-    """Get a task done, cut into runs of whole vectors. Return how many shards had a part, and their summed loss."""
-    (first, last), n = span, lanes(space.gradients)
+def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, last: int, learning: bool) -> float:
+    """Return the summed loss of positions first..last, and if `learning`, take a step along their gradient."""
+    block = block_in(start(space.memory), job.layout, space.capacity)
+    layers, parameters, size = job.layout.layers, parameters_of(job, group), job.layout.size
+    n, shards, turn = lanes(parameters), len(space.desks), space.desks[space.first_shard].turn + 1
+    gradients = start(space.gradients) + (turn & 1) * shards * size
     vectors = (last - first + n - 1) // n
-    shards = 1 if task == UPDATE and last < SHARED_UPDATE else min(len(space.desks), vectors)
-    for shard in range(shards - 1, -1, -1):
-        desk = space.desks[shard]
-        begin, end = -(-vectors * shard // shards), -(-vectors * (shard + 1) // shards)
-        desk.first, desk.last = first + n * begin, min(first + n * end, last)
-        desk.task, desk.group, desk.parts, desk.scale = task, group, parts, 1 / (last - first)
-        set_flag(desk, POSTED)
-    for shard in range(shards):
-        desk = space.desks[shard]
-        if shard == 0 or (read_flag(desk) == POSTED and swap_flag(desk, POSTED, TAKEN)):
-            _perform(space, job, shard)
-            set_flag(desk, IDLE)
+    parts = min(shards, vectors)
+
+    for shard in range(space.first_shard, min(space.last_shard, parts)):
+        begin = first + n * (vectors * shard // parts)
+        end = min(first + n * (vectors * (shard + 1) // parts), last)
+        loss = 0.0
+        for at in range(begin, end, block.capacity):
+            count = min(block.capacity, end - at)
+            if data.order:
+                ahead = at + count if at + count < end else begin + last - first
+                for position in range(ahead, ahead + count):
+                    fetch_ahead(data, position)
+            rows = forward(block, layers, parameters, data.inputs, data.order, at, count)
+            loss += score_block(block, layers, job.method.loss, data, at, count, 1 / (last - first))
+            if learning:
+                backward(block, layers, parameters, rows)
+                sum_gradient(block, layers, gradients + shard * size, rows, at > begin)
+        space.desks[shard].losses[turn & 1] = loss
+    _meet(space, turn)
     loss = 0.0
-    for shard in range(shards):
-        _wait(space, space.desks[shard], IDLE, IDLE)
-        loss += space.desks[shard].loss
-    return shards, loss
+    for shard in range(parts):
+        loss += space.desks[shard].losses[turn & 1]
 
-
-@kernel
-def assist(space: TeamSpace, job: Job, shard: int) -> None:
-    """A helper thread: do what is posted for one shard, until its flag says DISMISSED."""
-    mode, desk = flush_denormals(), space.desks[shard]
-    while _wait(space, desk, POSTED, DISMISSED) == POSTED:
-        if swap_flag(desk, POSTED, TAKEN):
-            _perform(space, job, shard)
-            set_flag(desk, IDLE)
-    restore_mode(mode)
+    if learning:
+        begin_step(job, group)
+        for chunk in range(-_CHUNK, job.method.trained, _CHUNK):
+            for shard in range(parts):
+                if not space.first_shard <= shard < space.last_shard:
+                    _request(gradients + shard * size, chunk + _CHUNK, min(chunk + 2 * _CHUNK, size), parts == 2)
+            update(job, group, gradients, parts, max(chunk, 0), min(chunk + _CHUNK, job.method.trained))
+    return loss
 
 
 @implements(learn, TeamSpace)
 def _learn(space: TeamSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
+    if job.training.order:  # the first thread shuffles for all
+        _meet(space, space.desks[space.first_shard].turn + 2)
     for begin in range(first, last, job.method.batch_size):
-        begin_step(job, group)
-        parts, loss = _share(space, job, LEARN, group, (begin, min(begin + job.method.batch_size, last)), 0)
-        _share(space, job, UPDATE, group, (0, job.method.trained), parts)
-        sums[0] += loss
+        end = min(begin + job.method.batch_size, last)
+        sums[0] += _take_turn(space, job, group, job.training, begin, end, np.bool_(True))
 
 
 @implements(assess, TeamSpace)
 def _assess(space: TeamSpace, job: Job, group: int, sums: Array) -> None:
-    sums[0] += _share(space, job, ASSESS, group, (0, job.validation.size), 0)[1]
+    sums[0] += _take_turn(space, job, group, job.validation, np.int64(0), job.validation.size, np.bool_(False))

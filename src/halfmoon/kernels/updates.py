@@ -4,7 +4,6 @@ import numpy as np
 
 from halfmoon.kernels.jit import inline
 from halfmoon.kernels.job import BETA1, BETA1_POWER, BETA2, BETA2_POWER, DECAY, EPSILON, RATE, STEP_RATE, Job
-from halfmoon.kernels.layout import Array
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, store
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 
@@ -72,8 +71,8 @@ def begin_step(job: Job, group: int) -> None:
 
 
 @inline
-def update(job: Job, group: int, gradients: Array, parts: int, first: int, last: int) -> None:
-    """Step parameters first..last, whose gradient is the sum of the first `parts` rows of `gradients`."""
+def update(job: Job, group: int, gradients: Pointer, parts: int, first: int, last: int) -> None:
+    """Step parameters first..last, whose gradient is the sum of `parts` that lie end to end."""
     at, n, size = setting(job, group, 0), lanes(job.settings), job.parameters.shape[1]
     rate, epsilon = load(at + STEP_RATE * n, VECTOR), load(at + EPSILON * n, VECTOR)
     beta1, beta2 = load(at + BETA1 * n, VECTOR), load(at + BETA2 * n, VECTOR)
@@ -83,7 +82,7 @@ def update(job: Job, group: int, gradients: Array, parts: int, first: int, last:
         is_weight = k < job.layout.first_bias * job.method.members
         g = load(at + DECAY * n, VECTOR) * w if is_weight else fill(at, VECTOR, 0)
         for part in range(parts):
-            g += load(start(gradients) + (part * gradients.shape[1] + k), VECTOR)
+            g += load(gradients + (part * size + k), VECTOR)
         m, v = load(moments + k, VECTOR), load(moments + (size + k), VECTOR)
         change, m, v = _step(job.method.rule, g, m, v, rate, beta1, beta2, epsilon)
         store(weights + k, w + change)
@@ -92,9 +91,9 @@ def update(job: Job, group: int, gradients: Array, parts: int, first: int, last:
 
 
 @inline
-def spend_gradient(job: Job, group: int, gradients: Array) -> None:
+def spend_gradient(job: Job, group: int, gradient: Pointer) -> None:
     """Take a whole step on the one gradient that a batch has added up, and clear it for the next."""
     begin_step(job, group)
-    update(job, group, gradients, 1, 0, job.method.trained)
-    for k in range(0, gradients.shape[1], lanes(gradients)):
-        store(start(gradients) + k, fill(gradients, VECTOR, 0))
+    update(job, group, gradient, 1, 0, job.method.trained)
+    for k in range(0, job.parameters.shape[1], lanes(gradient)):
+        store(gradient + k, fill(gradient, VECTOR, 0))

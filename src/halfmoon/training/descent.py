@@ -1,10 +1,7 @@
 """SGD, Adam and Rprop: picks the pass that suits the work, and runs the kernel in slices of time."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
-from threading import Thread
 
 import numpy as np
 
@@ -20,11 +17,9 @@ from halfmoon.kernels.updates import RULE_CODES
 from halfmoon.recipe import Recipe
 from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.examples import Examples
+from halfmoon.training.teamwork import Pace, best_shards, descend_together
 
 CYCLES_PER_SECOND = 2e9  # a cautious first guess; each slice measures the real pace
-_CYCLES_PER_SHARD = 4000  # less work than this is done sooner than it is handed over
-_MAX_SHARDS = 8
-_SECONDS_FOR_HELPERS = 1e-3
 _MAX_RECORDS = 1 << 18  # epochs times networks in one slice
 
 
@@ -49,14 +44,15 @@ class Descent(Cohort):
         cycles = vector_cycles(recipe.sizes(training.x.shape[1], training.t.shape[1])) * members * batch / lanes
 
         self._space: object
+        shards = 1
         if members > 1:
             self._space = network_space(layout, recipe.dtype)
         elif 2 * batch < lanes:
             self._space = neuron_space(layout, recipe.dtype)
         else:
-            shards = int(min(threads, _MAX_SHARDS, cycles // _CYCLES_PER_SHARD, -(-batch // lanes)))
-            self._space = team.team_space(layout, recipe.dtype, max(shards, 1))
-        self._step_seconds = groups * (cycles + 300) / CYCLES_PER_SECOND
+            shards = best_shards(cycles, layout.size // lanes, min(threads, -(-batch // lanes)))
+            self._space = team.team_space(layout, recipe.dtype, shards)
+        self._pace = Pace(groups * (cycles + 300) / CYCLES_PER_SECOND, can_share=shards > 1)
         self._steps_per_epoch = -(-len(training) // batch)
 
         self._settings = aligned_zeros((groups, job.SETTINGS, lanes), recipe.dtype)
@@ -77,7 +73,7 @@ class Descent(Cohort):
             batch_size=batch,
             trained=(layout.size if recipe.train_biases else layout.first_bias) * members,
             direct=plain and batch == 1,
-            order_seed=recipe.order_seed,
+            order_seed=-1 if self._order is None else recipe.order_seed,
             members=members,
         )
         rows = training.rows(self._order)
@@ -100,36 +96,24 @@ class Descent(Cohort):
         within = self._clock["position"][0] / len(self.training)
         return np.asarray(np.minimum(super().fractions() + within / self.outcomes()["last_epoch"], 1))
 
+    def _steps_taken(self) -> int:
+        epoch, position = self._clock[0].item()
+        return int(epoch * self._steps_per_epoch + position // self._job.method.batch_size)
+
     def advance(self, seconds: float) -> None:
-        first, steps = int(self._clock["epoch"][0]), max(1, int(seconds / self._step_seconds))
+        first = int(self._clock["epoch"][0])
         left = int(self.watches["last_epoch"].max()) - first
-        epochs = min(steps // self._steps_per_epoch + 1, left, _MAX_RECORDS // self.watches.size + 1)
-        steps = min(steps, epochs * self._steps_per_epoch)
+        together, steps = self._pace.plan(seconds, left * self._steps_per_epoch)
+        epochs = min(steps // self._steps_per_epoch + 2, left, _MAX_RECORDS // self.watches.size + 1)
         rates = np.column_stack([recipe.rates(np.arange(first, first + epochs)) for recipe in self.recipes])
         losses = np.full((2, epochs, *self.watches.shape), np.nan)
         records = self._clock, self._shuffled, self.watches, self.kept, self._sums
         ledger = job.Ledger(*records, rates.take(self.recipe_of, axis=1), losses)
 
-        with self._helpers(steps * self._step_seconds):
-            began = time.perf_counter()
+        began, taken = time.perf_counter(), self._steps_taken()
+        if together:
+            descend_together(self._space, self._job, ledger, steps)
+        else:
             descend(self._space, self._job, ledger, steps)
-            measured = (time.perf_counter() - began) / steps
-        self._step_seconds = min(max(measured, self._step_seconds / 4), 4 * self._step_seconds)  # compiling is no pace
+        self._pace.record(together, time.perf_counter() - began, max(self._steps_taken() - taken, 1))
         self.history.append(losses[:, : int(self._clock["epoch"][0]) - first])
-
-    @contextmanager
-    def _helpers(self, seconds: float) -> Iterator[None]:
-        if not isinstance(self._space, team.TeamSpace) or seconds < _SECONDS_FOR_HELPERS:
-            yield
-            return
-        flags = self._space.desks["flag"]
-        flags[:] = team.IDLE
-        helpers = [Thread(target=team.assist, args=(self._space, self._job, shard)) for shard in range(1, len(flags))]
-        try:
-            for helper in helpers:
-                helper.start()
-            yield
-        finally:
-            flags[:] = team.DISMISSED
-            for helper in helpers:
-                helper.join()

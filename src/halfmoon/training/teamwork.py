@@ -1,0 +1,67 @@
+"""When one network is worth several threads, and how they are started. `kernels/team.py` is what they do."""
+
+from typing import Any
+
+from halfmoon.checks import Array
+from halfmoon.kernels.descent import descend
+from halfmoon.kernels.job import Job, Ledger
+from halfmoon.kernels.layout import aligned_zeros
+from halfmoon.threads import side_by_side
+
+_MEETING_CYCLES = 2000
+_TRANSFER_CYCLES = 12  # for one vector of gradient to cross between cores
+_MAX_SHARDS = 16
+_MAX_COPIED_VECTORS = 1 << 21  # of parameters, over all threads
+_TRIAL_SECONDS = 0.002
+_SLICES_BETWEEN_TRIALS = 8
+
+
+def best_shards(step_cycles: float, parameter_vectors: int, most: int) -> int:
+    """Into how many shards to cut a batch. It depends on nothing that varies from run to run."""
+    most = max(1, min(most, _MAX_SHARDS, _MAX_COPIED_VECTORS // parameter_vectors))
+    exchange = _MEETING_CYCLES + _TRANSFER_CYCLES * parameter_vectors
+    return min(range(1, most + 1), key=lambda shards: step_cycles / shards + (shards - 1) * exchange)
+
+
+class Pace:
+    """Seconds a step, alone and together. Busy or distant cores can make a team slower, so both are kept timed."""
+
+    def __init__(self, guess: float, can_share: bool) -> None:
+        self._can_share, self._slices = can_share, 0
+        self._seconds = {False: guess, True: guess / 2}
+
+    def plan(self, seconds: float, steps_left: int) -> tuple[bool, int]:
+        """Whether to work together in the next slice, and for how many steps."""
+        together = False
+        if self._can_share and steps_left * self._seconds[False] > _TRIAL_SECONDS:
+            together = self._seconds[True] < self._seconds[False]
+            if self._slices == 0:
+                seconds = min(seconds, 5 * _TRIAL_SECONDS)
+            elif self._slices % _SLICES_BETWEEN_TRIALS == 1 and not (together and self._seconds[False] > seconds):
+                together, seconds = not together, min(seconds, _TRIAL_SECONDS)
+            self._slices += 1
+        return together, max(1, int(seconds / self._seconds[together]))
+
+    def record(self, together: bool, seconds: float, steps: int) -> None:
+        self._seconds[together] = min(seconds / steps, 4 * self._seconds[together])  # a pause to compile is no pace
+
+
+def _copy(array: Array) -> Array:
+    copy = aligned_zeros(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def descend_together(space: Any, job: Job, ledger: Ledger, steps: int) -> None:
+    """As `descend`, with a thread for each shard. The calling thread's copy is the one that is kept."""
+    copies = [(space, job, ledger)]
+    for _ in space.desks[1:]:
+        state = {name: _copy(getattr(job, name)) for name in ("parameters", "moments", "settings")}
+        own_job = job._replace(method=job.method._replace(order_seed=-1), **state)
+        copies.append((space._replace(memory=_copy(space.memory)), own_job, Ledger(*map(_copy, ledger))))
+
+    def work(shard: int) -> None:
+        own_space, own_job, own_ledger = copies[shard]
+        descend(own_space._replace(first_shard=shard, last_shard=shard + 1), own_job, own_ledger, steps)
+
+    side_by_side(work, len(copies), abandon=lambda: space.released.fill(1))
