@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from halfmoon.errors import InputError
     from halfmoon.network import Network
     from halfmoon.recipe import Recipe
+    from halfmoon.sweeps import Sweep, sweep
     from halfmoon.training import Run, train
+    from halfmoon.training.perceptron import Perceptron, perceptron
 
 # Each name is imported on first use, so that a program pays only for the libraries it needs.
 _HOMES = {
@@ -16,9 +18,11 @@ _HOMES = {
     "errors": ("InputError",),
     "network": ("Network",),
     "recipe": ("Recipe",),
+    "sweeps": ("Sweep", "sweep"),
     "training": ("Run", "train"),
+    "training.perceptron": ("Perceptron", "perceptron"),
 }
-__all__ = ["InputError", "Network", "Recipe", "Run", "double_moon", "sine", "train", "two_spirals", "xor"]
+__all__ = ["InputError", "Network", "Perceptron", "Recipe", "Run", "Sweep", "double_moon", "perceptron", "sine", "sweep", "train", "two_spirals", "xor"]
 
 
 def __getattr__(name: str) -> Any:

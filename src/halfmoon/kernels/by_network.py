@@ -8,50 +8,66 @@ from typing import Any, NamedTuple
 
 from halfmoon.kernels.jit import implements, inline
 from halfmoon.kernels.job import RATE, Job, assess, learn
-from halfmoon.kernels.layout import Array, Layout, aligned_zeros, lane_count
-from halfmoon.kernels.neurons import activate_all, apply_slopes, score
+from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
+from halfmoon.kernels.neurons import LINEAR, activate, score, slope
 from halfmoon.kernels.rows import Rows, cell, fetch_ahead, row_at
-from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, store
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, height, lanes, load, start, store
 from halfmoon.kernels.tiles import Shape, Tile
-from halfmoon.kernels.updates import parameters_of, setting, spend_gradient
+from halfmoon.kernels.updates import parameters_of, setting, update
 
-_FOUR, _PAIR = Shape(4, 1), Shape(1, 2)
+_FOUR = Shape(4, 1)
 
 
 class NetworkSpace(NamedTuple):
     values: Array
     sensitivities: Array
     targets: Array
-    zeros: Array
     gradient: Array
 
 
 def network_space(layout: Layout, dtype: str) -> NetworkSpace:
     n = lane_count(dtype)
-    values, sensitivities, targets, zeros = aligned_zeros((4, layout.slots * n), dtype)
-    return NetworkSpace(values, sensitivities, targets, zeros, aligned_zeros((layout.size * n,), dtype))
+    values, sensitivities, targets = aligned_zeros((3, layout.slots * n), dtype)
+    return NetworkSpace(values, sensitivities, targets, aligned_zeros((layout.size * n,), dtype))
 
 
 @inline
-def _product_tile(matrix: Pointer, strides: tuple[int, int], depth: int, vector: Pointer, sums: Tile) -> Tile:
+def _product(matrix: Pointer, stride: int, step: int, depth: int, vector: Pointer, sums: Tile) -> Tile:
+    """sums + some lines of a matrix times a vector. Odd and even terms are summed apart, so that they overlap."""
     n = lanes(vector)
-    for k in range(depth):
-        sums += load(matrix + k * strides[1] * n, sums, strides[0] * n) * load(vector + k * n, VECTOR)
-    return sums
+    others = load(matrix, sums, stride * n) * load(vector, VECTOR)
+    for k in range(1, depth - 1, 2):
+        sums += load(matrix + k * step * n, sums, stride * n) * load(vector + k * n, VECTOR)
+        others += load(matrix + (k + 1) * step * n, sums, stride * n) * load(vector + (k + 1) * n, VECTOR)
+    if depth & 1 == 0:
+        sums += load(matrix + (depth - 1) * step * n, sums, stride * n) * load(vector + (depth - 1) * n, VECTOR)
+    return sums + others
 
 
 @inline
-def _product(
-    matrix: Pointer, strides: tuple[int, int], size: tuple[int, int], vector: Pointer, offsets: Pointer, out: Pointer
-) -> None:
-    """out = offsets + matrix vector, four elements at a time so that their sums overlap in the processor."""
-    n, whole = lanes(out), size[0] & -4
-    for j in range(0, whole, 4):
-        sums = load(offsets + j * n, _FOUR, n)
-        store(out + j * n, _product_tile(matrix + j * strides[0] * n, strides, size[1], vector, sums), n)
-    for j in range(whole, size[0]):
-        single = load(offsets + j * n, VECTOR)
-        store(out + j * n, _product_tile(matrix + j * strides[0] * n, strides, size[1], vector, single))
+def _fire(layer: Record, activation: int, parameters: Pointer, values: Pointer, j: int, shape: Any) -> int:
+    """a = f(W a + b) for as many neurons from j as fill tiles of this shape. Returns the first that is left."""
+    n = lanes(values)
+    while j + height(shape) <= layer.neurons:
+        weights = parameters + (layer.weights + j * layer.neuron_stride) * n
+        biases, inputs = load(parameters + (layer.biases + j) * n, shape, n), values + layer.source * n
+        net_inputs = _product(weights, layer.neuron_stride, layer.input_stride, layer.inputs, inputs, biases)
+        store(values + (layer.target + j) * n, activate(activation, net_inputs), n)
+        j += height(shape)
+    return j
+
+
+@inline
+def _blame(layer: Record, activation: int, parameters: Pointer, space: NetworkSpace, i: int, shape: Any) -> int:
+    """d = f'(n) W'd for the layer's inputs from i, in the same way."""
+    values, sensitivities, n = start(space.values), start(space.sensitivities), lanes(parameters)
+    while i + height(shape) <= layer.inputs:
+        weights, d = parameters + (layer.weights + i * layer.input_stride) * n, sensitivities + layer.target * n
+        sums = _product(weights, layer.input_stride, layer.neuron_stride, layer.neurons, d, fill(d, shape, -0.0))
+        at = (layer.source + i) * n
+        store(sensitivities + at, sums * slope(activation, load(values + at, shape, n)), n)
+        i += height(shape)
+    return i
 
 
 @inline
@@ -66,11 +82,9 @@ def _forward(space: NetworkSpace, job: Job, group: int, rows: Rows, row: int, sc
         store(targets + j * n, fill(values, VECTOR, cell(rows.targets, row, j)))
     for m in range(len(layers)):
         layer = layers[m]
-        weights, biases, out = parameters + layer.weights * n, parameters + layer.biases * n, values + layer.target * n
-        strides, size = (layer.neuron_stride, layer.input_stride), (layer.neurons, layer.inputs)
-        _product(weights, strides, size, values + layer.source * n, biases, out)
-        if m < len(layers) - 1:
-            activate_all(layer.activation, out, layer.neurons * n, _PAIR)
+        activation = layer.activation if m < len(layers) - 1 else LINEAR  # the loss wants the last net inputs
+        left = _fire(layer, activation, parameters, values, 0, _FOUR)
+        _fire(layer, activation, parameters, values, left, VECTOR)
     weight = cell(rows.weights, row, 0) / rows.mean_weight
     sensitivities = start(space.sensitivities) + last.target * n
     losses = weight * score(job.method.loss, last, values + last.target * n, targets, sensitivities, n, weight * scale)
@@ -86,10 +100,8 @@ def _backward(space: NetworkSpace, job: Job, group: int, sink: Pointer) -> None:
         layer = layers[m]
         a, d = values + layer.source * n, sensitivities + layer.target * n
         if m > 0:
-            earlier = sensitivities + layer.source * n
-            strides, size = (layer.input_stride, layer.neuron_stride), (layer.inputs, layer.neurons)
-            _product(parameters + layer.weights * n, strides, size, d, start(space.zeros), earlier)
-            apply_slopes(layers[m - 1].activation, a, earlier, layer.inputs * n)
+            left = _blame(layer, layers[m - 1].activation, parameters, space, 0, _FOUR)
+            _blame(layer, layers[m - 1].activation, parameters, space, left, VECTOR)
         factors, vector = (a, d) if layer.along_neurons else (d, a)
         for k in range(layer.lines):
             line, factor = sink + (layer.weights + k * layer.stride) * n, load(factors + k * n, VECTOR)
@@ -113,7 +125,7 @@ def _learn(space: NetworkSpace, job: Job, group: int, first: int, last: int, sum
             _forward(space, job, group, job.training, row_at(job.training.order, position), scale, sums)
             _backward(space, job, group, sink)
         if not direct:
-            spend_gradient(job, group, sink)
+            update(job, group, sink, 1)
 
 
 @implements(assess, NetworkSpace)

@@ -25,7 +25,7 @@ from halfmoon.kernels.simd import (
     total,
 )
 from halfmoon.kernels.tiles import Shape
-from halfmoon.kernels.updates import parameters_of, spend_gradient
+from halfmoon.kernels.updates import parameters_of, update
 
 _FOUR_VECTORS, _FOUR_LINES = Shape(1, 4), Shape(4, 1)
 
@@ -149,7 +149,7 @@ def _learn(space: NeuronSpace, job: Job, group: int, first: int, last: int, sums
             sums[0] += _forward(space, job, parameters, job.training, row_at(job.training.order, position), scale)
             _backward(space, job, parameters, sink)
         if not direct:
-            spend_gradient(job, group, sink)
+            update(job, group, sink, 1)
 
 
 @implements(assess, NeuronSpace)

@@ -67,10 +67,11 @@ def gather(block: Block, table: Table, columns: int, order: int, first: int, cou
                 store(square + (r - top) * n, cells(table, row_at(order, first + min(r, count - 1)), left, out))
                 fetch_cell(table, row_at(order, first + min(r + n, count - 1)), left)
             store(out + (left * rows + top), load_transposed(square, n), rows)
-    for r in range(rows):
-        row = row_at(order, first + min(r, count - 1))
-        for column in range(in_squares, columns):
-            out[column * rows + r] = cell(table, row, column)
+    for column in range(in_squares, columns):
+        line = out + column * rows
+        store(line + (rows - n), fill(line, VECTOR, cell(table, row_at(order, first + count - 1), column)))
+        for r in range(count):
+            line[r] = cell(table, row_at(order, first + r), column)
 
 
 @routine

@@ -11,8 +11,8 @@ from halfmoon.kernels.layout import Array, Layout
 from halfmoon.kernels.rows import Rows
 
 # Each group has one vector for each of these. A group of one network repeats its value in every lane.
-RATE, BETA1, BETA2, EPSILON, DECAY, BETA1_POWER, BETA2_POWER, STEP_RATE, SQUARES, KEEP = range(10)
-SETTINGS = 10
+RATE, BETA1, BETA2, EPSILON, DECAY, BETA1_POWER, BETA2_POWER, SQUARES, KEEP = range(9)
+SETTINGS = KEEP + 1
 
 CLOCK = np.dtype([("epoch", np.int64), ("position", np.int64)])  # position: rows presented in this epoch
 

@@ -54,24 +54,15 @@ def pointer_at(address: Any, number_class: Any) -> Emitter:
     return pointer, lambda context, builder, address, _: builder.inttoptr(address, context.get_value_type(pointer))
 
 
-def _prefetcher(to_write: bool) -> Emitter:
-    def emit(context: Any, builder: Any, pointer: Any) -> Any:
-        _call(builder, "llvm.prefetch.p0", builder.bitcast(pointer, _BYTES), _WORD(int(to_write)), _WORD(3), _WORD(1))
+@primitive
+def prefetch(address: Any) -> Emitter:
+    """Start to bring a cache line in. Any address is safe."""
+
+    def emit(context: Any, builder: Any, address: Any) -> Any:
+        _call(builder, "llvm.prefetch.p0", builder.inttoptr(address, _BYTES), _WORD(0), _WORD(3), _WORD(1))
         return context.get_dummy_value()
 
     return types.none, emit
-
-
-@primitive
-def prefetch(pointer: Any) -> Emitter:
-    """Start to bring a cache line in. Any address is safe."""
-    return _prefetcher(False)
-
-
-@primitive
-def prefetch_to_write(pointer: Any) -> Emitter:
-    """Start to take a cache line away from the other cores."""
-    return _prefetcher(True)
 
 
 def _write_mode(builder: Any, mode: Any) -> None:

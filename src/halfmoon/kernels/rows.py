@@ -55,7 +55,7 @@ def cells(table: Table, row: int, column: int, precision: Pointer) -> Tile:
 
 @inline
 def fetch_cell(table: Table, row: int, column: int) -> None:
-    prefetch(pointer_at(_address(table, row, column), np.uint8))
+    prefetch(_address(table, row, column))
 
 
 @inline

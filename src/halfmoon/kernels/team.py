@@ -16,16 +16,15 @@ from halfmoon.kernels.by_row import backward, block_capacity, block_in, block_me
 from halfmoon.kernels.jit import implements, inline, routine
 from halfmoon.kernels.job import Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, aligned_zeros
-from halfmoon.kernels.machine import call_address, prefetch, prefetch_to_write, read_flag, set_flag
+from halfmoon.kernels.machine import call_address, read_flag, set_flag
 from halfmoon.kernels.rows import Rows, fetch_ahead
-from halfmoon.kernels.simd import Pointer, lanes, start
-from halfmoon.kernels.updates import begin_step, parameters_of, update
+from halfmoon.kernels.simd import VECTOR, Pointer, lanes, load, start, store
+from halfmoon.kernels.updates import parameters_of, update
 
 # A shard's last finished turn, and its losses in odd and even turns. It has two cache lines to itself.
 DESK = np.dtype({"names": ["turn", "losses"], "formats": ["i8", "2f8"], "itemsize": 128})
 
 _SPINS = 4000  # before a waiting thread offers its core to another
-_CHUNK = 256  # parameters updated while the next ones are on their way
 
 if sys.platform == "win32":
     _give_way = ctypes.windll.kernel32.SwitchToThread
@@ -36,7 +35,7 @@ else:
 class TeamSpace(NamedTuple):
     desks: Array  # (shards,)
     released: Array  # one number, set if a thread has failed, so that none waits for it
-    gradients: Array  # (2, shards, size): a fast thread writes the next step's while a slow one reads the last's
+    gradients: Array  # (readers, 2, shards, size)
     first_shard: int  # this thread's shards
     last_shard: int
     memory: Array  # this thread's block
@@ -46,9 +45,20 @@ class TeamSpace(NamedTuple):
 
 def team_space(layout: Layout, dtype: str, shards: int) -> TeamSpace:
     """The space of a thread that takes every shard."""
-    desks, gradients = aligned_zeros((shards,), DESK), aligned_zeros((2, shards, layout.size), dtype)
+    desks, gradients = aligned_zeros((shards,), DESK), aligned_zeros((shards, 2, shards, layout.size), dtype)
     capacity, give_way = block_capacity(layout, dtype), ctypes.cast(_give_way, ctypes.c_void_p).value or 0
     return TeamSpace(desks, np.zeros(1), gradients, 0, shards, block_memory(layout, capacity, dtype), capacity, give_way)
+
+
+@inline
+def _inbox(space: TeamSpace, reader: int, turn: int) -> Pointer:
+    """Every shard's gradient, for one thread to read. A fast thread fills the next turn's while a slow one reads.
+
+    Each reader gets a copy and writes over it, because a cache line moves between cores three times as fast as it
+    is shared and then taken back.
+    """
+    _, _, shards, size = space.gradients.shape
+    return start(space.gradients) + (2 * reader + (turn & 1)) * shards * size
 
 
 @inline
@@ -66,23 +76,14 @@ def _meet(space: TeamSpace, turn: int) -> None:
                 call_address(space.give_way)
 
 
-@inline
-def _request(gradient: Pointer, first: int, last: int, only_reader: bool) -> None:
-    """Start fetching another thread's gradient. A line moves between two cores faster than they can share it."""
-    for k in range(first, last, lanes(gradient)):
-        if only_reader:
-            prefetch_to_write(gradient + k)
-        else:
-            prefetch(gradient + k)
-
-
 @routine
 def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, last: int, learning: bool) -> float:
     """Return the summed loss of positions first..last, and if `learning`, take a step along their gradient."""
     block = block_in(start(space.memory), job.layout, space.capacity)
     layers, parameters, size = job.layout.layers, parameters_of(job, group), job.layout.size
     n, shards, turn = lanes(parameters), len(space.desks), space.desks[space.first_shard].turn + 1
-    gradients = start(space.gradients) + (turn & 1) * shards * size
+    alone = space.last_shard - space.first_shard == shards
+    gradients = _inbox(space, space.first_shard, 0 if alone else turn)
     vectors = (last - first + n - 1) // n
     parts = min(shards, vectors)
 
@@ -102,18 +103,18 @@ def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, l
                 backward(block, layers, parameters, rows)
                 sum_gradient(block, layers, gradients + shard * size, rows, at > begin)
         space.desks[shard].losses[turn & 1] = loss
+        for reader in range(shards if learning and not alone else 0):
+            if reader != shard:
+                copy = _inbox(space, reader, turn)
+                for k in range(shard * size, (shard + 1) * size, n):
+                    store(copy + k, load(gradients + k, VECTOR))
     _meet(space, turn)
     loss = 0.0
     for shard in range(parts):
         loss += space.desks[shard].losses[turn & 1]
 
     if learning:
-        begin_step(job, group)
-        for chunk in range(-_CHUNK, job.method.trained, _CHUNK):
-            for shard in range(parts):
-                if not space.first_shard <= shard < space.last_shard:
-                    _request(gradients + shard * size, chunk + _CHUNK, min(chunk + 2 * _CHUNK, size), parts == 2)
-            update(job, group, gradients, parts, max(chunk, 0), min(chunk + _CHUNK, job.method.trained))
+        update(job, group, gradients, parts)
     return loss
 
 

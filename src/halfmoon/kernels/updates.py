@@ -3,7 +3,7 @@
 import numpy as np
 
 from halfmoon.kernels.jit import inline
-from halfmoon.kernels.job import BETA1, BETA1_POWER, BETA2, BETA2_POWER, DECAY, EPSILON, RATE, STEP_RATE, Job
+from halfmoon.kernels.job import BETA1, BETA1_POWER, BETA2, BETA2_POWER, DECAY, EPSILON, RATE, Job
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, store
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 
@@ -57,43 +57,25 @@ def parameters_of(job: Job, group: int) -> Pointer:
 
 
 @inline
-def begin_step(job: Job, group: int) -> None:
-    """Set the rate of the coming step."""
-    at, n = setting(job, group, 0), lanes(job.settings)
-    rate = load(at + RATE * n, VECTOR)
+def update(job: Job, group: int, gradients: Pointer, parts: int) -> None:
+    """Take a step along the sum of `parts` gradients that lie end to end, and clear them."""
+    at, n, size = setting(job, group, 0), lanes(job.settings), job.parameters.shape[1]
+    rate, epsilon = load(at + RATE * n, VECTOR), load(at + EPSILON * n, VECTOR)
+    beta1, beta2 = load(at + BETA1 * n, VECTOR), load(at + BETA2 * n, VECTOR)
     if job.method.rule == ADAM:
-        power1 = load(at + BETA1_POWER * n, VECTOR) * load(at + BETA1 * n, VECTOR)
-        power2 = load(at + BETA2_POWER * n, VECTOR) * load(at + BETA2 * n, VECTOR)
+        power1, power2 = load(at + BETA1_POWER * n, VECTOR) * beta1, load(at + BETA2_POWER * n, VECTOR) * beta2
         store(at + BETA1_POWER * n, power1)
         store(at + BETA2_POWER * n, power2)
         rate = _corrected(rate, power1, power2)
-    store(at + STEP_RATE * n, rate)
-
-
-@inline
-def update(job: Job, group: int, gradients: Pointer, parts: int, first: int, last: int) -> None:
-    """Step parameters first..last, whose gradient is the sum of `parts` that lie end to end."""
-    at, n, size = setting(job, group, 0), lanes(job.settings), job.parameters.shape[1]
-    rate, epsilon = load(at + STEP_RATE * n, VECTOR), load(at + EPSILON * n, VECTOR)
-    beta1, beta2 = load(at + BETA1 * n, VECTOR), load(at + BETA2 * n, VECTOR)
-    weights, moments = parameters_of(job, group), start(job.moments) + group * 2 * size
-    for k in range(first, last, n):
+    weights, moments, zero = parameters_of(job, group), start(job.moments) + group * 2 * size, fill(at, VECTOR, 0)
+    for k in range(0, job.method.trained, n):
         w = load(weights + k, VECTOR)
-        is_weight = k < job.layout.first_bias * job.method.members
-        g = load(at + DECAY * n, VECTOR) * w if is_weight else fill(at, VECTOR, 0)
+        g = load(at + DECAY * n, VECTOR) * w if k < job.layout.first_bias * job.method.members else zero
         for part in range(parts):
             g += load(gradients + (part * size + k), VECTOR)
+            store(gradients + (part * size + k), zero)
         m, v = load(moments + k, VECTOR), load(moments + (size + k), VECTOR)
         change, m, v = _step(job.method.rule, g, m, v, rate, beta1, beta2, epsilon)
         store(weights + k, w + change)
         store(moments + k, m)
         store(moments + (size + k), v)
-
-
-@inline
-def spend_gradient(job: Job, group: int, gradient: Pointer) -> None:
-    """Take a whole step on the one gradient that a batch has added up, and clear it for the next."""
-    begin_step(job, group)
-    update(job, group, gradient, 1, 0, job.method.trained)
-    for k in range(0, job.parameters.shape[1], lanes(gradient)):
-        store(gradient + k, fill(gradient, VECTOR, 0))

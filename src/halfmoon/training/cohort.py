@@ -28,8 +28,8 @@ class Cohort(ABC):
     def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, members: int = 1) -> None:
         self.training, self.validation = training, validation
         self.recipes, self.recipe, self.count = entrants.recipes, entrants.recipes[0], len(entrants.recipe_of)
-        dtype, sizes = self.recipe.dtype, self.recipe.sizes(training.x.shape[1], training.t.shape[1])
-        self.layout = plan(sizes, self.recipe.activations, lane_count(dtype) // members)
+        dtype, self.sizes = self.recipe.dtype, self.recipe.sizes(training.x.shape[1], training.t.shape[1])
+        self.layout = plan(self.sizes, self.recipe.activations, lane_count(dtype) // members)
 
         places = np.minimum(np.arange(-(-self.count // members) * members), self.count - 1).reshape(-1, members)
         self.recipe_of = entrants.recipe_of[places]

@@ -1,7 +1,6 @@
 """SGD, Adam and Rprop: picks the pass that suits the work, and runs the kernel in slices of time."""
 
 import time
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,22 +13,12 @@ from halfmoon.kernels.layout import aligned_zeros, lane_count
 from halfmoon.kernels.neurons import LOSS_CODES
 from halfmoon.kernels.stopping import RUNNING
 from halfmoon.kernels.updates import RULE_CODES
-from halfmoon.recipe import Recipe
 from halfmoon.training.cohort import Cohort, Entrants
+from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
 from halfmoon.training.examples import Examples
-from halfmoon.training.teamwork import Pace, best_shards, descend_together
+from halfmoon.training.teamwork import Pace, descend_together
 
-CYCLES_PER_SECOND = 2e9  # a cautious first guess; each slice measures the real pace
 _MAX_RECORDS = 1 << 18  # epochs times networks in one slice
-
-
-def vector_cycles(sizes: tuple[int, ...]) -> int:
-    """Roughly what one vector of rows, or of networks, costs to take forward and back."""
-    return sum(3 * inputs * neurons + 16 * neurons for inputs, neurons in pairwise(sizes)) + 100
-
-
-def batch_rows(recipe: Recipe, rows: int) -> int:
-    return min(recipe.batch_size or rows, rows)
 
 
 class Descent(Cohort):
@@ -40,20 +29,19 @@ class Descent(Cohort):
     ) -> None:
         super().__init__(entrants, training, validation, members)
         recipe, layout, groups = self.recipe, self.layout, len(self.parameters)
-        lanes, batch = lane_count(recipe.dtype), batch_rows(recipe, len(training))
-        cycles = vector_cycles(recipe.sizes(training.x.shape[1], training.t.shape[1])) * members * batch / lanes
+        costs = Costs(recipe, self.sizes, len(training))
+        lanes, batch, self._steps_per_epoch = lane_count(recipe.dtype), costs.batch, costs.steps_per_epoch
+        shards = costs.shards(threads if members == 1 else 1)
 
         self._space: object
-        shards = 1
         if members > 1:
             self._space = network_space(layout, recipe.dtype)
-        elif 2 * batch < lanes:
+        elif costs.by_neuron < costs.by_row:
             self._space = neuron_space(layout, recipe.dtype)
         else:
-            shards = best_shards(cycles, layout.size // lanes, min(threads, -(-batch // lanes)))
             self._space = team.team_space(layout, recipe.dtype, shards)
-        self._pace = Pace(groups * (cycles + 300) / CYCLES_PER_SECOND, can_share=shards > 1)
-        self._steps_per_epoch = -(-len(training) // batch)
+        cycles = groups * (costs.by_network if members > 1 else costs.alone)
+        self._pace = Pace(cycles / CYCLES_PER_SECOND, can_share=shards > 1)
 
         self._settings = aligned_zeros((groups, job.SETTINGS, lanes), recipe.dtype)
         self._settings[:, job.BETA1] = self.each("beta1" if recipe.optimizer == "adam" else "momentum")

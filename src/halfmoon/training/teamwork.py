@@ -1,4 +1,4 @@
-"""When one network is worth several threads, and how they are started. `kernels/team.py` is what they do."""
+"""Starts the threads that share one network, as long as they prove faster than one. See `kernels/team.py`."""
 
 from typing import Any
 
@@ -8,19 +8,8 @@ from halfmoon.kernels.job import Job, Ledger
 from halfmoon.kernels.layout import aligned_zeros
 from halfmoon.threads import side_by_side
 
-_MEETING_CYCLES = 2000
-_TRANSFER_CYCLES = 12  # for one vector of gradient to cross between cores
-_MAX_SHARDS = 16
-_MAX_COPIED_VECTORS = 1 << 21  # of parameters, over all threads
-_TRIAL_SECONDS = 0.002
+_TRIAL_SECONDS = 0.0015
 _SLICES_BETWEEN_TRIALS = 8
-
-
-def best_shards(step_cycles: float, parameter_vectors: int, most: int) -> int:
-    """Into how many shards to cut a batch. It depends on nothing that varies from run to run."""
-    most = max(1, min(most, _MAX_SHARDS, _MAX_COPIED_VECTORS // parameter_vectors))
-    exchange = _MEETING_CYCLES + _TRANSFER_CYCLES * parameter_vectors
-    return min(range(1, most + 1), key=lambda shards: step_cycles / shards + (shards - 1) * exchange)
 
 
 class Pace:
@@ -36,8 +25,10 @@ class Pace:
         if self._can_share and steps_left * self._seconds[False] > _TRIAL_SECONDS:
             together = self._seconds[True] < self._seconds[False]
             if self._slices == 0:
-                seconds = min(seconds, 5 * _TRIAL_SECONDS)
-            elif self._slices % _SLICES_BETWEEN_TRIALS == 1 and not (together and self._seconds[False] > seconds):
+                seconds = min(seconds, 4 * _TRIAL_SECONDS)
+            elif self._slices == 1 and self._seconds[True] < seconds / 2:
+                together, seconds = False, min(seconds, _TRIAL_SECONDS)
+            elif self._slices % _SLICES_BETWEEN_TRIALS == 0 and self._seconds[not together] < seconds:
                 together, seconds = not together, min(seconds, _TRIAL_SECONDS)
             self._slices += 1
         return together, max(1, int(seconds / self._seconds[together]))
