@@ -22,7 +22,21 @@ _HOMES = {
     "training": ("Run", "train"),
     "training.perceptron": ("Perceptron", "perceptron"),
 }
-__all__ = ["InputError", "Network", "Perceptron", "Recipe", "Run", "Sweep", "double_moon", "perceptron", "sine", "sweep", "train", "two_spirals", "xor"]
+__all__ = [
+    "InputError",
+    "Network",
+    "Perceptron",
+    "Recipe",
+    "Run",
+    "Sweep",
+    "double_moon",
+    "perceptron",
+    "sine",
+    "sweep",
+    "train",
+    "two_spirals",
+    "xor",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -23,7 +23,9 @@ def whole(name: str, value: Any, low: int, high: int = 10**12) -> int:
     return int(value)
 
 
-def number(name: str, value: Any, at_least: float = -math.inf, above: float = -math.inf, below: float = math.inf) -> float:
+def number(
+    name: str, value: Any, at_least: float = -math.inf, above: float = -math.inf, below: float = math.inf
+) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not (above < float(value) < below) or value < at_least:
         bounds = {"at least": at_least, "above": above, "below": below}
         limits = " and".join(f" {word} {bound:g}" for word, bound in bounds.items() if math.isfinite(bound))

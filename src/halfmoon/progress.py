@@ -10,9 +10,9 @@ PATIENCE_SECONDS = 2.0
 class Progress:
     """A bar in a terminal or notebook. Elsewhere it prints a line, at times that double so that logs stay short."""
 
-    def __init__(self, title: str, enabled: bool = True, after: float = PATIENCE_SECONDS) -> None:
+    def __init__(self, title: str, enabled: bool = True, at_once: bool = False) -> None:
         self._title, self._began = title, time.monotonic()
-        self._due = after if enabled else float("inf")
+        self._due = (0 if at_once else PATIENCE_SECONDS) if enabled else float("inf")
         self._bar: Any = None
 
     def __enter__(self) -> Self:

@@ -65,7 +65,9 @@ def _start(name: str, value: Any) -> str | float | tuple[float, ...]:
 
 
 def _precision(name: str, value: Any) -> str:
-    return checks.choice(name, np.dtype(value).name if isinstance(value, np.dtype | type) else value, ("float32", "float64"))
+    return checks.choice(
+        name, np.dtype(value).name if isinstance(value, np.dtype | type) else value, ("float32", "float64")
+    )
 
 
 def _setting(default: Any, check: Callable[..., Any], meaning: str, **limits: Any) -> Any:

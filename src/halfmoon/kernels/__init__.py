@@ -1,11 +1,11 @@
 """All compiled code. Only arrays, numbers and named tuples cross this package's edge.
 
-    jit, symbols, simd    how Python becomes vector code
-    layout, rows          where the weights and the data lie in memory
-    neurons, updates      activations and losses; the optimizers' rules
-    by_neuron             back-propagation of one row: the lanes of a vector hold neurons
-    by_row, products      back-propagation of a batch: the lanes hold rows
-    by_network            back-propagation of many networks: the lanes hold networks
-    team                  several threads on one batch
-    stopping, descent     when a network stops; the loop over epochs
+jit, symbols, simd    how Python becomes vector code
+layout, rows          where the weights and the data lie in memory
+neurons, updates      activations and losses; the optimizers' rules
+by_neuron             back-propagation of one row: the lanes of a vector hold neurons
+by_row, products      back-propagation of a batch: the lanes hold rows
+by_network            back-propagation of many networks: the lanes hold networks
+team                  several threads on one batch
+stopping, descent     when a network stops; the loop over epochs
 """

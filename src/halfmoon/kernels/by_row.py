@@ -11,7 +11,15 @@ import numpy as np
 from halfmoon.kernels.jit import inline, kernel, routine
 from halfmoon.kernels.layout import Array, Layout, aligned_zeros, lane_count
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
-from halfmoon.kernels.products import PANEL, WIDE_LINE, Matrix, Product, correlate_by_dots, correlate_by_panels, multiply
+from halfmoon.kernels.products import (
+    PANEL,
+    WIDE_LINE,
+    Matrix,
+    Product,
+    correlate_by_dots,
+    correlate_by_panels,
+    multiply,
+)
 from halfmoon.kernels.rows import Rows, Table, cell, cells, fetch_cell, row_at
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, load_transposed, start, store, total
 
@@ -102,7 +110,10 @@ def score_block(block: Block, layers: Array, loss: int, data: Rows, first: int, 
     for at in range(0, rows, lanes(block.values)):
         given = load((block.weights if data.weights.row_bytes else block.ones) + at, VECTOR)
         weights = head(given, count - at) * (1 / data.mean_weight)
-        outputs, sensitivities = block.values + (last.target * rows + at), block.sensitivities + (last.target * rows + at)
+        outputs, sensitivities = (
+            block.values + (last.target * rows + at),
+            block.sensitivities + (last.target * rows + at),
+        )
         losses += weights * score(loss, last, outputs, block.targets + at, sensitivities, rows, weights * scale)
     return total(losses)
 
@@ -130,7 +141,10 @@ def sum_gradient(block: Block, layers: Array, gradient: Pointer, rows: int, add:
         few, many = (a, d) if layer.along_neurons else (d, a)
         out, size = Matrix(gradient + layer.weights, layer.stride, 1), (layer.lines, layer.length, rows)
         # Summing the lanes costs about 3 multiplications, and transposing a vector about 5.
-        if layer.length * layer.lines * (vectors + 3) < whole_vectors(block, layer.length) * (layer.lines + 5) * vectors:
+        if (
+            layer.length * layer.lines * (vectors + 3)
+            < whole_vectors(block, layer.length) * (layer.lines + 5) * vectors
+        ):
             correlate_by_dots(out, few, many, size, add)
         else:
             correlate_by_panels(out, few, many, size, add, block.panel, zero)

@@ -75,7 +75,9 @@ def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int) -> La
         along_neurons = neurons > inputs
         strides = (1, stride) if along_neurons else (stride, 1)
         code = ACTIVATION_CODES[activations[m]]
-        rows.append((inputs, neurons, code, offset, *strides, 0, along_neurons, lines, length, stride, *slots[m : m + 2]))
+        rows.append(
+            (inputs, neurons, code, offset, *strides, 0, along_neurons, lines, length, stride, *slots[m : m + 2])
+        )
         offset += lines * stride
     layers = aligned_zeros((len(rows),), LAYER)
     layers[:] = rows

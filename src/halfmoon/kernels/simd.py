@@ -76,7 +76,9 @@ def width(pointer: Any, like: Any) -> Emitter:
 def fill(pointer: Any, like: Any, value: Any) -> Emitter:
     """`value`, a number or a smaller tile, stretched to the size of `like` in the pointer's precision."""
     tile = _tile(pointer, like)
-    return tile, lambda context, builder, p, s, v: cgutils.pack_array(builder, broadcast(context, builder, v, value, tile))
+    return tile, lambda context, builder, p, s, v: cgutils.pack_array(
+        builder, broadcast(context, builder, v, value, tile)
+    )
 
 
 def _loader(tile: TileType) -> Emitter:

@@ -47,7 +47,9 @@ def team_space(layout: Layout, dtype: str, shards: int) -> TeamSpace:
     """The space of a thread that takes every shard."""
     desks, gradients = aligned_zeros((shards,), DESK), aligned_zeros((shards, 2, shards, layout.size), dtype)
     capacity, give_way = block_capacity(layout, dtype), ctypes.cast(_give_way, ctypes.c_void_p).value or 0
-    return TeamSpace(desks, np.zeros(1), gradients, 0, shards, block_memory(layout, capacity, dtype), capacity, give_way)
+    return TeamSpace(
+        desks, np.zeros(1), gradients, 0, shards, block_memory(layout, capacity, dtype), capacity, give_way
+    )
 
 
 @inline

@@ -58,14 +58,18 @@ class Sweep:
         if self.validation_losses is not None:
             self.validation_losses[networks, : losses.shape[1]] = validation_losses
             self.validation_scores[networks] = watches["best_loss"]
-        flat = np.hstack([part.reshape(len(networks), -1) for layer in zip(*cohort.weights(), strict=True) for part in layer])
+        flat = np.hstack(
+            [part.reshape(len(networks), -1) for layer in zip(*cohort.weights(), strict=True) for part in layer]
+        )
         self.weights[networks, : flat.shape[1]] = flat
 
     def __len__(self) -> int:
         return len(self.seeds)
 
     def __repr__(self) -> str:
-        return f"<Sweep of {len(self):,} networks: {len(self._grid.recipes):,} settings, {len(self._grid.seeds):,} seeds>"
+        return (
+            f"<Sweep of {len(self):,} networks: {len(self._grid.recipes):,} settings, {len(self._grid.seeds):,} seeds>"
+        )
 
     @property
     def stop_reasons(self) -> Array:
@@ -101,7 +105,11 @@ class Sweep:
         import pandas as pd
 
         columns: dict[str, Any] = self.settings | {"seed": self.seeds, "final_loss": self.final_losses}
-        columns |= {"validation_score": self.validation_scores, "epochs_run": self.epochs, "stop_reason": self.stop_reasons}
+        columns |= {
+            "validation_score": self.validation_scores,
+            "epochs_run": self.epochs,
+            "stop_reason": self.stop_reasons,
+        }
         if arrays:
             columns |= {"losses": list(self.losses), "weights": list(self.weights)}
         return pd.DataFrame(columns)

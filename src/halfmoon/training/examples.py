@@ -22,7 +22,9 @@ class Examples:
         self.x, self.t = checks.matrix(f"{prefix}x", x, dtype), checks.matrix(f"{prefix}t", t, dtype)
         self.flat, self._prefix = np.ndim(t) == 1, prefix
         if len(self.x) != len(self.t):
-            raise InputError(f"{prefix}x has {len(self.x)} rows but {prefix}t has {len(self.t)}; each row is one sample")
+            raise InputError(
+                f"{prefix}x has {len(self.x)} rows but {prefix}t has {len(self.t)}; each row is one sample"
+            )
         checks.whole(f"the number of rows in {prefix}x", len(self.x), 1, MAX_ROWS)
         self.low, self.high = float(self.t.min()), float(self.t.max())
         self.weights, self.mean_weight = np.broadcast_to(1.0, (len(self.x), 1)), 1.0

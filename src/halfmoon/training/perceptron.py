@@ -39,7 +39,9 @@ def perceptron(
     order_seed: int = 0,
 ) -> Perceptron:
     """Train on labels `t` of +1 and -1, from weights uniform in (-1, 1), until an epoch has no mistake."""
-    recipe = Recipe(hidden=(), init=1, learning_rate=learning_rate, epochs=epochs, shuffle=shuffle, order_seed=order_seed)
+    recipe = Recipe(
+        hidden=(), init=1, learning_rate=learning_rate, epochs=epochs, shuffle=shuffle, order_seed=order_seed
+    )
     examples = Examples(x, t)
     if examples.t.shape[1] != 1 or (np.abs(examples.t) != 1).any():
         raise InputError("t must be one column of +1 and -1")

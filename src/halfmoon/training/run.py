@@ -31,7 +31,11 @@ class Run:
 
 def finish(cohort: Cohort, seconds: float) -> Run:
     """The run of a cohort of one."""
-    (weights, biases), (losses, validation_losses), watch = cohort.weights(), cohort.losses()[:, 0], cohort.outcomes()[0]
+    (weights, biases), (losses, validation_losses), watch = (
+        cohort.weights(),
+        cohort.losses()[:, 0],
+        cohort.outcomes()[0],
+    )
     network = Network([w[0] for w in weights], [b[0] for b in biases], cohort.recipe.activations, cohort.training.flat)
     return Run(
         network=network,

@@ -1,0 +1,51 @@
+"""Start-up: what is imported, what is compiled, and other processors."""
+
+import platform
+from pathlib import Path
+
+import pytest
+
+import halfmoon as hm
+from halfmoon.kernels import jit
+from halfmoon.kernels.descent import descend
+
+TRAIN = """
+import sys, halfmoon as hm
+x, t = hm.double_moon(100)
+hm.train(x, t, hm.Recipe(batch_size=1, epochs=1), progress=False).network.predict(x)
+print(*sorted({"pandas", "matplotlib", "sklearn", "scipy.linalg"} & set(sys.modules)))
+"""
+
+
+def test_a_second_process_neither_compiles_nor_imports_the_large_libraries(python):
+    python("-c", TRAIN)
+    again = python("-c", TRAIN)
+    assert (again.returncode, again.stdout.strip(), again.stderr) == (0, b"", b"")
+
+
+def test_a_new_shape_or_kind_of_array_never_recompiles():
+    x, t = hm.double_moon(64)
+    hm.train(x, t, hm.Recipe(epochs=1))
+    before = len(descend.signatures)
+    recipe = hm.Recipe(hidden=[5, 31, 2], activation="relu", optimizer="adam", batch_size=40, epochs=1)
+    hm.train(x.astype("float32")[::-1, :1], t.astype(int), recipe, validation=(x[:, :1], t), sample_weight=t + 2)
+    assert len(descend.signatures) == before
+
+
+def test_a_kernel_works_where_no_folder_is_writable(monkeypatch, capsys):
+    def refuse(function):
+        raise RuntimeError("no locator available")
+
+    monkeypatch.setattr(jit, "_Cache", refuse)
+    assert jit.kernel(lambda a: a + 1)(1) == 2
+    assert "compiling" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2,+fma")])
+def test_kernels_are_right_on_other_processors(python, name, features):
+    if name == "haswell" and "+avx2" not in jit.numba.core.codegen.get_host_cpu_features():
+        pytest.skip(f"this {platform.machine()} processor cannot run AVX2")
+    files = [Path(__file__).with_name(file) for file in ("test_passes.py", "test_symbols.py")]
+    chosen = "one_network or lanes or functions or nan"
+    run = python("-m", "pytest", "-qx", "-k", chosen, *files, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features)
+    assert run.returncode == 0, run.stdout.decode()

@@ -1,0 +1,61 @@
+import pickle
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+
+import halfmoon as hm
+from halfmoon import textbook
+from halfmoon.activations import ACTIVATIONS
+
+
+@given(
+    st.lists(st.integers(1, 70), min_size=2, max_size=5),
+    st.sampled_from([*ACTIVATIONS, "softmax"]),
+    st.integers(1, 600),
+)
+def test_predictions_are_the_textbooks_and_ignore_other_rows(sizes, output, rows):
+    loss = "softmax_cross_entropy" if output == "softmax" else "squared"
+    network = reference.start_of(hm.Recipe(hidden=sizes[1:-1], output=output, loss=loss, init=1), sizes[0], sizes[-1])
+    x = np.random.default_rng(0).normal(size=(rows, sizes[0]))
+    predicted = network.predict(x)
+    expected = textbook.forward(network.weights, network.biases, network.activations, x)[1][-1]
+    np.testing.assert_allclose(predicted, expected, atol=1e-11)
+    np.testing.assert_array_equal(network.predict(x[-1]), predicted[-1:])
+
+
+def test_many_rows_on_threads():
+    network, x = reference.start_of(hm.Recipe(hidden=[64, 64]), 3, 2), np.random.default_rng(0).normal(size=(20_001, 3))
+    np.testing.assert_array_equal(
+        network.predict(x), np.concatenate([network.predict(p) for p in np.array_split(x, 20)])
+    )
+
+
+def test_predictions_have_the_shape_of_the_targets():
+    x, t = hm.xor()
+    for targets in (t, t[:, None]):
+        network = hm.train(x, targets, hm.Recipe(epochs=1)).network
+        assert pickle.loads(pickle.dumps(network)).predict(x).shape == targets.shape
+
+
+@pytest.mark.parametrize(
+    ("weights", "biases", "message"),
+    [
+        ([np.ones((5, 2)), np.ones((5, 1))], [np.ones(5), [1]], r"weights\[1\] has shape \(5, 1\); expected \(1, 5\)"),
+        ([np.ones((5, 2)), np.ones((1, 5))], [np.ones(2), [1]], r"biases\[0\] has shape \(2,\); expected \(5,\)"),
+        ([np.ones((5, 2)), np.ones((1, 5))], [np.ones(5)], "biases must be a list with one entry for each of the 2"),
+        ([np.full((5, 2), np.nan), np.ones((1, 5))], [np.ones(5), [1]], r"weights\[0\]\[0, 0\] is nan"),
+    ],
+)
+def test_a_wrong_shape_gets_the_expected_one(weights, biases, message):
+    with pytest.raises(hm.InputError, match=message):
+        hm.Network(weights, biases, ["tansig", "purelin"])
+
+
+def test_matlabs_column_biases_are_accepted_and_inputs_are_checked():
+    network = hm.Network([np.eye(2)], [[[1], [2]]], ["purelin"])
+    assert network.predict([[10, 20]]).tolist() == [[11, 22]]
+    with pytest.raises(hm.InputError, match=r"expected \(rows, 2\)"):
+        network.predict(np.ones((2, 5)))
