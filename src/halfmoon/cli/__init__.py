@@ -1,0 +1,49 @@
+"""The command line: parse, call, show. A command's module is imported only when it runs."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from halfmoon.cli.parser import make_parser
+from halfmoon.errors import InputError
+
+
+def say(text: str) -> None:
+    """Print a remark on standard error, which leaves standard output for results."""
+    print(text, file=sys.stderr)
+
+
+def printable(text: object) -> str:
+    """A user's text on one line, without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # for letters that the console's encoding lacks
+    options = make_parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: say(f"warning: {printable(message)}")  # type: ignore[assignment]
+            import_module(f"halfmoon.cli.{options.command}").run(options)
+        return 0
+    except KeyboardInterrupt:
+        say("halfmoon: interrupted")
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except PermissionError as error:
+        problem = (
+            f"{error.filename}: permission denied. If it is open in Excel or another program, close it and try again"
+        )
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except (InputError, MemoryError) as error:
+        problem = str(error) or "out of memory"
+    say(f"halfmoon: {printable(problem)}")
+    return 1

@@ -1,0 +1,119 @@
+"""A self-contained HTML page in one language, with its figures also saved as files."""
+
+import base64
+import io
+import logging
+import re
+import tomllib
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+from markupsafe import Markup
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+from halfmoon.files import write
+
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#555555"
+COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31", "#7b3294", "#999999")
+
+_CHINESE_FONTS = (
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "SimHei",
+    "WenQuanYi Zen Hei",
+)
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "svg.fonttype": "none",  # the viewer draws the text, so Chinese needs no font here
+    "svg.hashsalt": "halfmoon",
+}
+_SVG: Any = {"format": "svg", "dpi": 150, "metadata": dict.fromkeys(["Date", "Creator", "Type", "Format"])}
+
+
+def plain(text: object, most: int = 28) -> str:
+    """A user's text for a figure: on one line, shortened, and never taken for a formula."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return (line if len(line) <= most else line[: most - 1] + "…").replace("$", r"\$")
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = font_manager.fontManager.get_font_names()
+    return ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed)]
+
+
+def _data_address(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _equation(latex: str) -> Markup:
+    figure, svg = Figure(), io.BytesIO()
+    figure.text(0, 0, f"${latex}$", fontsize=13, math_fontfamily="cm")
+    figure.savefig(svg, bbox_inches="tight", pad_inches=0.03, transparent=True, **_SVG)
+    return Markup('<img class="equation" alt="{}" src="{}">').format(latex, _data_address(svg.getvalue()))
+
+
+class Page:
+    """`package` holds templates/, with the words of each language in en.toml and zh.toml."""
+
+    def __init__(self, package: str, language: str, png: bool = False) -> None:
+        self._package, self._language, self._png = package, language, png
+        self._words = tomllib.loads((files(package) / "templates" / f"{language}.toml").read_text(encoding="utf-8"))
+        self._files: dict[str, bytes] = {}
+
+    def _lookup(self, key: str) -> str:
+        section, name = key.split(".")
+        return str(self._words[section][name])
+
+    def say(self, key: str, **values: Any) -> str:
+        """The words "section.name", for a figure or the terminal."""
+        return self._lookup(key).format(**values)
+
+    @contextmanager
+    def figure(self, name: str, width: float = 8, height: float = 3) -> Iterator[Figure]:
+        """Yields a figure to draw on, in inches, and keeps the result under `name`."""
+        logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+        with matplotlib.rc_context(_STYLE | {"font.family": _fonts()}), warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", "Glyph")
+            figure, svg, png = Figure(figsize=(width, height)), io.BytesIO(), io.BytesIO()
+            yield figure
+            figure.savefig(svg, **_SVG)
+            fonts = b"font-family: 'DejaVu Sans', Verdana, 'Microsoft YaHei', 'PingFang SC', sans-serif"
+            self._files[f"{name}.svg"] = re.sub(rb"font-family: 'DejaVu Sans'[^;\"]*", fonts, svg.getvalue())
+            if self._png and not any("Glyph" in str(warning.message) for warning in caught):
+                figure.set_layout_engine("none")
+                figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 1})
+                self._files[f"{name}.png"] = png.getvalue()
+
+    def write(self, template: str, path: Path, **context: Any) -> None:
+        """Write the page, and the figures in a folder beside it."""
+        loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (self._package, __package__)])
+        environment = jinja2.Environment(
+            loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        environment.globals |= {
+            "language": self._language,
+            "say": lambda key, **values: Markup(self._lookup(key)).format(**values),
+            "equation": _equation,
+            "picture": lambda name: _data_address(self._files[f"{name}.svg"]),
+        }
+        html = environment.get_template(template).render(context)
+        for name, content in self._files.items():
+            write(path.parent / "figures" / name, content)
+        write(path, html)
