@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from halfmoon.datasets import double_moon, sine, two_spirals, xor
     from halfmoon.errors import InputError
+    from halfmoon.evaluation import Evaluation, evaluate
+    from halfmoon.fitting import fit
+    from halfmoon.model import Model, load
     from halfmoon.network import Network
     from halfmoon.recipe import Recipe
     from halfmoon.sweeps import Sweep, sweep
@@ -16,6 +19,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "datasets": ("double_moon", "sine", "two_spirals", "xor"),
     "errors": ("InputError",),
+    "evaluation": ("Evaluation", "evaluate"),
+    "fitting": ("fit",),
+    "model": ("Model", "load"),
     "network": ("Network",),
     "recipe": ("Recipe",),
     "sweeps": ("Sweep", "sweep"),
@@ -23,13 +29,18 @@ _HOMES = {
     "training.perceptron": ("Perceptron", "perceptron"),
 }
 __all__ = [
+    "Evaluation",
     "InputError",
+    "Model",
     "Network",
     "Perceptron",
     "Recipe",
     "Run",
     "Sweep",
     "double_moon",
+    "evaluate",
+    "fit",
+    "load",
     "perceptron",
     "sine",
     "sweep",

@@ -15,6 +15,8 @@ from halfmoon.errors import InputError
 
 LOSS_OUTPUTS = {"squared": "linear", "binary_cross_entropy": "sigmoid", "softmax_cross_entropy": "softmax"}
 DEFAULT_RATES = {"sgd": 0.01, "adam": 0.001, "rprop": 0.07}
+DESCENT = tuple(DEFAULT_RATES)
+OPTIMIZERS = (*DESCENT, "lbfgs", "lm", "bayes")
 STARTS = ("glorot", "he", "nguyen_widrow")
 SCHEDULES = ("constant", "linear", "cosine")
 MAX_WEIGHTS = 100_000_000
@@ -22,6 +24,9 @@ MAX_LAYERS = 1000
 
 # The settings that mean something to only some optimizers. Giving one to another is an error, not a silent no-op.
 _ONLY_FOR = {
+    "learning_rate": DESCENT,
+    "weight_decay": (*DESCENT, "lbfgs", "lm"),
+    "damping": ("lm", "bayes"),
     "batch_size": ("sgd", "adam"),
     "final_learning_rate": ("sgd", "adam"),
     "schedule": ("sgd", "adam"),
@@ -31,6 +36,12 @@ _ONLY_FOR = {
     "beta2": ("adam",),
     "epsilon": ("adam",),
 }
+
+
+def usable_by(optimizer: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that mean something to this optimizer."""
+    optimizer = checks.choice("optimizer", optimizer, OPTIMIZERS)
+    return {name: value for name, value in settings.items() if optimizer in _ONLY_FOR.get(name, OPTIMIZERS)}
 
 
 def activation_name(name: str, value: Any, is_output: bool = False) -> str:
@@ -88,7 +99,7 @@ class Recipe:
     init_bias: float | None = _setting(None, checks.number, "a constant start for every bias", above=-1e30, below=1e30)
     train_biases: bool = _setting(True, checks.flag, "false freezes the biases")
 
-    optimizer: str = _setting("sgd", checks.choice, ", ".join(DEFAULT_RATES), choices=DEFAULT_RATES)
+    optimizer: str = _setting("sgd", checks.choice, ", ".join(OPTIMIZERS), choices=OPTIMIZERS)
     learning_rate: float | None = _setting(None, checks.number, "the rate in the first epoch", above=0)
     final_learning_rate: float | None = _setting(None, checks.number, "the rate in the last epoch", at_least=0)
     schedule: str | None = _setting(None, checks.choice, ", ".join(SCHEDULES), choices=SCHEDULES)
@@ -97,6 +108,7 @@ class Recipe:
     beta1: float = _setting(0.9, checks.number, "adam's memory of the gradient", at_least=0, below=1 - 1e-7)
     beta2: float = _setting(0.999, checks.number, "adam's memory of its square", at_least=0, below=1 - 1e-7)
     epsilon: float = _setting(1e-8, checks.number, "adam's guard against division by zero", at_least=1e-30)
+    damping: float | None = _setting(None, checks.number, "the first damping of lm and bayes", above=0, below=1e10)
 
     batch_size: int | None = _setting(None, checks.whole, "rows in each step; none for all", low=1)
     shuffle: bool = _setting(True, checks.flag, "a new order of the rows in each epoch")
@@ -114,7 +126,7 @@ class Recipe:
             if value is not setting.default:
                 object.__setattr__(self, name, setting.metadata["check"](name, value))
         for name in self.changes():
-            if self.optimizer not in _ONLY_FOR.get(name, DEFAULT_RATES):
+            if self.optimizer not in _ONLY_FOR.get(name, OPTIMIZERS):
                 raise InputError(f"{name} applies to optimizer {' or '.join(_ONLY_FOR[name])}, not to {self.optimizer}")
         if not isinstance(self.activation, str) and len(self.activation) != len(self.hidden):
             raise InputError(f"activation has {len(self.activation)} names for {len(self.hidden)} hidden layers")
@@ -135,11 +147,13 @@ class Recipe:
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
 
     def replace(self, **settings: Any) -> Self:
-        """A copy with other values for some settings."""
+        """A copy with other values for some settings. A new optimizer drops the old settings that it cannot use."""
         for name in settings:
             if name not in FIELDS:
                 raise InputError(f"{name!r} is not a setting; the settings are {', '.join(FIELDS)}")
-        return replace(self, **settings)
+        if "optimizer" not in settings:
+            return replace(self, **settings)
+        return type(self)(**usable_by(settings["optimizer"], self.changes()) | settings)
 
     @property
     def activations(self) -> tuple[str, ...]:

@@ -3,8 +3,13 @@
 import ctypes
 import os
 import sys
-from collections.abc import Callable
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 if sys.platform == "linux":
     _current_core = ctypes.CDLL(None).sched_getcpu
@@ -51,3 +56,32 @@ def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[]
             raise
     for other in others:
         other.result()
+
+
+def work_through(
+    items: Sequence[Item],
+    work: Callable[[Item], object],
+    workers: int,
+    stop: threading.Event,
+    watch: Callable[[], object],
+) -> None:
+    """Workers take the items in turn until `stop` is set. This thread stays free for Ctrl-C, and calls `watch`."""
+    queue, workers, leaving = deque(items), min(workers, len(items)), threading.Semaphore(0)
+
+    def serve(rank: int) -> None:
+        if rank == 0:
+            for _ in range(workers):
+                while not (leaving.acquire(timeout=0.1) or stop.is_set()):
+                    watch()
+            return
+        try:
+            while not stop.is_set():
+                try:
+                    item = queue.popleft()
+                except IndexError:
+                    break
+                work(item)
+        finally:
+            leaving.release()
+
+    side_by_side(serve, workers + 1, abandon=stop.set)

@@ -1,11 +1,15 @@
 """All compiled code. Only arrays, numbers and named tuples cross this package's edge.
 
-jit, symbols, simd    how Python becomes vector code
+jit, symbols, tiles   how Python becomes vector code
+simd, machine         the instructions that kernels use
 layout, rows          where the weights and the data lie in memory
 neurons, updates      activations and losses; the optimizers' rules
 by_neuron             back-propagation of one row: the lanes of a vector hold neurons
 by_row, products      back-propagation of a batch: the lanes hold rows
 by_network            back-propagation of many networks: the lanes hold networks
 team                  several threads on one batch
-stopping, descent     when a network stops; the loop over epochs
+job, stopping         what is being trained, and when it stops
+descent               the loop over epochs
+derivatives           gradients and Jacobians for the second-order optimizers
+perceptron            the perceptron's own rule
 """

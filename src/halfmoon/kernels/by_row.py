@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halfmoon.kernels.jit import inline, kernel, routine
-from halfmoon.kernels.layout import Array, Layout, aligned_zeros, lane_count
+from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
 from halfmoon.kernels.products import (
     PANEL,
@@ -20,7 +20,7 @@ from halfmoon.kernels.products import (
     correlate_by_panels,
     multiply,
 )
-from halfmoon.kernels.rows import Rows, Table, cell, cells, fetch_cell, row_at
+from halfmoon.kernels.rows import Rows, Table, cell, cells, fetch_ahead, fetch_cell, row_at
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, load_transposed, start, store, total
 
 CACHE_BYTES = 192 * 1024
@@ -151,6 +151,38 @@ def sum_gradient(block: Block, layers: Array, gradient: Pointer, rows: int, add:
         correlate_by_dots(Matrix(gradient + layer.biases, 0, 1), block.ones, d, (1, layer.neurons, rows), add)
 
 
+@inline
+def run_blocks(
+    block: Block, layers: Array, parameters: Pointer, loss: int, data: Rows,
+    span: tuple[int, int, int], gradient: Pointer, learning: bool,
+) -> float:  # fmt: skip
+    """Return the summed loss of positions begin..end, and if `learning`, write their share of the batch's gradient."""
+    begin, end, batch_size = span
+    summed = 0.0
+    for at in range(begin, end, block.capacity):
+        count = min(block.capacity, end - at)
+        if data.order:
+            ahead = at + count if at + count < end else begin + batch_size
+            for position in range(ahead, ahead + count):
+                fetch_ahead(data, position)
+        rows = forward(block, layers, parameters, data.inputs, data.order, at, count)
+        summed += score_block(block, layers, loss, data, at, count, 1 / batch_size)
+        if learning:
+            backward(block, layers, parameters, rows)
+            sum_gradient(block, layers, gradient, rows, at > begin)
+    return summed
+
+
+@inline
+def activate_outputs(block: Block, layer: Record, rows: int) -> None:
+    outputs = block.values + layer.target * rows
+    if layer.activation == SOFTMAX:
+        for at in range(0, rows, lanes(outputs)):
+            softmax(outputs + at, outputs + at, layer.neurons * rows, rows, VECTOR)
+    elif layer.activation != LINEAR:
+        activate_all(layer.activation, outputs, layer.neurons * rows, VECTOR)
+
+
 @kernel
 def predict_rows(layout: Layout, parameters: Array, inputs: Table, out: Array, memory: Array, capacity: int) -> None:
     """Write the network's outputs for the first len(out) rows of `inputs`."""
@@ -160,11 +192,7 @@ def predict_rows(layout: Layout, parameters: Array, inputs: Table, out: Array, m
         count = min(capacity, len(out) - first)
         rows = forward(block, layers, start(parameters), inputs, np.int64(0), first, count)
         outputs = block.values + last.target * rows
-        if last.activation == SOFTMAX:
-            for at in range(0, rows, lanes(outputs)):
-                softmax(outputs + at, outputs + at, last.neurons * rows, rows, VECTOR)
-        elif last.activation != LINEAR:
-            activate_all(last.activation, outputs, last.neurons * rows, VECTOR)
+        activate_outputs(block, last, rows)
         for j in range(last.neurons):
             for r in range(count):
                 out[first + r, j] = outputs[j * rows + r]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from halfmoon.kernels.jit import inline
-from halfmoon.kernels.layout import Record
+from halfmoon.kernels.jit import inline, kernel
+from halfmoon.kernels.layout import Array, Record
 
 REASONS = ("running", "epochs", "goal", "validation", "diverged", "time_limit", "interrupted", "converged")
 RUNNING, EPOCHS, GOAL, VALIDATION, DIVERGED, TIME_LIMIT, INTERRUPTED, CONVERGED = range(len(REASONS))
@@ -51,3 +51,9 @@ def judge(watch: Record, loss: float, validation_loss: float, validated: bool, n
     elif watch.epochs >= watch.last_epoch:
         watch.reason = EPOCHS
     return keep
+
+
+@kernel
+def judge_one(watches: Array, loss: float, validation_loss: float, validated: bool) -> bool:
+    """For an optimizer that accepts only steps that help. Those may rightly be long, so their norm is not judged."""
+    return judge(watches[0, 0], loss, validation_loss, validated, 0.0)

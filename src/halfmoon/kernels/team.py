@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmoon.kernels.by_row import backward, block_capacity, block_in, block_memory, forward, score_block, sum_gradient
+from halfmoon.kernels.by_row import block_capacity, block_in, block_memory, run_blocks
 from halfmoon.kernels.jit import implements, inline, routine
 from halfmoon.kernels.job import Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, aligned_zeros
 from halfmoon.kernels.machine import call_address, read_flag, set_flag
-from halfmoon.kernels.rows import Rows, fetch_ahead
+from halfmoon.kernels.rows import Rows
 from halfmoon.kernels.simd import VECTOR, Pointer, lanes, load, start, store
 from halfmoon.kernels.updates import parameters_of, update
 
@@ -92,19 +92,10 @@ def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, l
     for shard in range(space.first_shard, min(space.last_shard, parts)):
         begin = first + n * (vectors * shard // parts)
         end = min(first + n * (vectors * (shard + 1) // parts), last)
-        loss = 0.0
-        for at in range(begin, end, block.capacity):
-            count = min(block.capacity, end - at)
-            if data.order:
-                ahead = at + count if at + count < end else begin + last - first
-                for position in range(ahead, ahead + count):
-                    fetch_ahead(data, position)
-            rows = forward(block, layers, parameters, data.inputs, data.order, at, count)
-            loss += score_block(block, layers, job.method.loss, data, at, count, 1 / (last - first))
-            if learning:
-                backward(block, layers, parameters, rows)
-                sum_gradient(block, layers, gradients + shard * size, rows, at > begin)
-        space.desks[shard].losses[turn & 1] = loss
+        span, own = (begin, end, last - first), gradients + shard * size
+        space.desks[shard].losses[turn & 1] = run_blocks(
+            block, layers, parameters, job.method.loss, data, span, own, learning
+        )
         for reader in range(shards if learning and not alone else 0):
             if reader != shard:
                 copy = _inbox(space, reader, turn)

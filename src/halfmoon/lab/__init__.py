@@ -73,7 +73,7 @@ def run_lab(out: Path, language: str, only: list[str], changes: Mapping[str, Any
             results[name] = _plain(experiment.run(Bench(page, own, tick, bench.trials)))
         _draw_data(page)
         results = {"changes": _plain(dict(changes)), "experiments": results}
-        page.write("lab.html", out / "index.html", converged=trials.CONVERGED, **results)
+        page.write("lab.html", out / "index.html", converged=trials.CONVERGED, goal=trials.GOAL, **results)
     write(out / "results.json", json.dumps(_finite(results), ensure_ascii=False, allow_nan=False))
     return results
 

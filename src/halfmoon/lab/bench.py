@@ -13,6 +13,8 @@ from halfmoon.training import Run, train
 
 Results = dict[str, Any]
 
+SEEDS = 36  # the fewest whose 95% interval for a share of 0 stays under 10%, with one to spare
+
 
 @dataclass
 class Bench:
@@ -27,7 +29,7 @@ class Bench:
 
     @property
     def seeds(self) -> range:
-        return range(self.seed, self.seed + checks.whole("seeds", self.changes.get("seeds", 32), 2, 10_000))
+        return range(self.seed, self.seed + checks.whole("seeds", self.changes.get("seeds", SEEDS), 2, 10_000))
 
     def settings(self, **defaults: Any) -> dict[str, Any]:
         return {name: self.changes.get(name, value) for name, value in defaults.items()}

@@ -5,7 +5,7 @@ import numpy as np
 from halfmoon.lab import verdicts
 from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_band, draw_map
-from halfmoon.lab.trials import CONVERGED, Problem, Setting, Trial, perceptron_trial, trial
+from halfmoon.lab.trials import CONVERGED, GOAL, Problem, Setting, Trial, perceptron_trial, trial
 from halfmoon.lab.verdicts import Check
 from halfmoon.report.page import GREY
 
@@ -45,7 +45,7 @@ class Study:
             for label, one in trials.items():
                 draw_band(axes, one.curve_steps, one.curve, label=label)
             axes.axhline(CONVERGED, color=GREY, linestyle=":", linewidth=1)
-            axes.set_ylim(CONVERGED / 2, 1)
+            axes.set_ylim(GOAL / 1.5, 1)
             axes.minorticks_off()
             figure.legend(loc="outside right center")
         return trials

@@ -18,6 +18,7 @@ from halfmoon.recipe import Recipe
 from halfmoon.training.perceptron import perceptron
 
 CONVERGED = 0.01  # mean squared error, with targets mapped to 0 and 1
+GOAL = 0.001  # runs go on to this, so that their boundaries have settled
 LOG_EVERY = 500
 PERCEPTRON_EPOCHS = 1000
 
@@ -120,7 +121,7 @@ class Trial:
 
 def _trial(problem: Problem, classifiers: list[Any], errors: Array, recipe: Recipe | None = None) -> Trial:
     """`errors` is (seeds, steps), with NaN after a run's end."""
-    reached = errors <= CONVERGED * (1 + 1e-9)
+    reached = errors <= CONVERGED
     converged, limit = reached.any(axis=1), errors.shape[1]
     last = np.maximum((~np.isnan(errors)).sum(axis=1) - 1, 0)
     steps = np.unique(np.geomspace(1, last.max() + 1, 120).round().astype(int))
@@ -136,7 +137,7 @@ def _trial(problem: Problem, classifiers: list[Any], errors: Array, recipe: Reci
 
 
 def trial(bench: Bench, problem: Problem, setting: Setting, varied: tuple[str, ...]) -> Trial:
-    """Train the setting from every seed until it converges. A student's changes never touch the `varied` fields."""
+    """Train the setting from every seed up to the goal. A student's changes never touch the `varied` fields."""
     if bench.changes.get("optimizer", "sgd") != "sgd" and "learning_rate" in varied:
         raise InputError("this study varies the rate of plain descent, so optimizer cannot be changed")
     own = Bench(bench.page, {k: v for k, v in bench.changes.items() if k not in varied}, bench.tick)
@@ -152,7 +153,7 @@ def trial(bench: Bench, problem: Problem, setting: Setting, varied: tuple[str, .
                 result = bench.sweep(x, problem.t, recipe.replace(patience=recipe.epochs), validation=(x, reachable))
             errors: Any = result.validation_losses
         else:
-            recipe = recipe.replace(goal=recipe.goal or CONVERGED * (high - low) ** 2)
+            recipe = recipe.replace(goal=recipe.goal or GOAL * (high - low) ** 2)
             result = bench.sweep(x, reachable, recipe)
             errors = result.losses / (high - low) ** 2
 

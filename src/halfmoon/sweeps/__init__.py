@@ -1,6 +1,5 @@
 """Many networks at once: every combination of some settings, times some seeds."""
 
-import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,11 +12,10 @@ from halfmoon.recipe import Recipe
 from halfmoon.sweeps.grid import Grid
 from halfmoon.sweeps.result import Sweep
 from halfmoon.sweeps.tasks import Task, divide
-from halfmoon.threads import cores, side_by_side
-from halfmoon.training.cohort import Cohort
-from halfmoon.training.descent import Descent
-from halfmoon.training.driver import SLICE_SECONDS, catching_interrupt, drive
-from halfmoon.training.examples import Examples, prepare
+from halfmoon.threads import cores, work_through
+from halfmoon.training.driver import catching_interrupt, drive
+from halfmoon.training.examples import prepare
+from halfmoon.training.families import enrol, one_blas_thread
 
 __all__ = ["Sweep", "sweep"]
 
@@ -49,47 +47,18 @@ def sweep(
     # A last few tasks would leave most cores idle, so each gets them all if its batches can be shared.
     spare = len(tasks) % threads
     last = tasks[-spare:] if 0 < spare <= threads // 2 and all(task.shareable for task in tasks[-spare:]) else []
-    with catching_interrupt() as interrupted, Progress("sweep", progress) as bar:
-        runner = _Runner(result, training, held_out, interrupted, bar)
-        runner.run(tasks[: len(tasks) - len(last)], workers=threads, threads=1)
-        runner.run(last, workers=1, threads=threads)
+    done: dict[int, float] = {}  # networks' worth of work done in each task, by its first network
+
+    def run(task: Task) -> None:
+        cohort = enrol(task.entrants(), training, held_out, task.members, threads if task in last else 1)
+        drive(cohort, interrupted, lambda: done.update({task.networks[0]: cohort.fractions().sum()}))
+        result.record(task.networks, cohort)
+        done[task.networks[0]] = len(task.networks)
+
+    def watch() -> None:
+        bar.show(sum(done.copy().values()) / len(result))
+
+    with catching_interrupt() as interrupted, Progress("sweep", progress) as bar, one_blas_thread(grid.recipes):
+        work_through(tasks[: len(tasks) - len(last)], run, threads, interrupted, watch)
+        work_through(last, run, 1, interrupted, watch)
     return result
-
-
-class _Runner:
-    def __init__(
-        self, result: Sweep, training: Examples, held_out: Examples | None, interrupted: threading.Event, bar: Progress
-    ) -> None:
-        self._result, self._examples, self._interrupted, self._bar = result, (training, held_out), interrupted, bar
-        self._done: dict[int, float] = {}  # networks' worth of work, by thread
-        self._finished = 0
-        self._lock = threading.Lock()
-
-    def run(self, tasks: list[Task], workers: int, threads: int) -> None:
-        """Workers take the tasks in turn, while the calling thread stays free for Ctrl-C and the progress bar."""
-        queue, workers, leaving = iter(tasks), min(workers, len(tasks)), threading.Semaphore(0)
-
-        def work(rank: int) -> None:
-            if rank == 0:
-                for _ in range(workers):
-                    while not (leaving.acquire(timeout=SLICE_SECONDS) or self._interrupted.is_set()):
-                        self._bar.show((self._finished + sum(self._done.copy().values())) / len(self._result))
-                return
-            try:
-                while not self._interrupted.is_set():
-                    with self._lock:
-                        task = next(queue, None)
-                    if task is None:
-                        break
-                    self._train(rank, task, Descent(task.entrants(), *self._examples, task.members, threads))
-            finally:
-                leaving.release()
-
-        side_by_side(work, workers + 1, abandon=self._interrupted.set)
-
-    def _train(self, rank: int, task: Task, cohort: Cohort) -> None:
-        drive(cohort, self._interrupted, lambda: self._done.update({rank: cohort.fractions().sum()}))
-        self._result.record(task.networks, cohort)
-        with self._lock:
-            self._done[rank] = 0
-            self._finished += len(task.networks)

@@ -9,7 +9,7 @@ import numpy as np
 
 from halfmoon import checks
 from halfmoon.errors import InputError
-from halfmoon.recipe import Recipe
+from halfmoon.recipe import Recipe, usable_by
 
 MAX_SETTINGS = 1_000_000
 MAX_NETWORKS = 10_000_000
@@ -43,7 +43,10 @@ class Grid:
                 f"to fit in memory the limits are {MAX_SETTINGS:,} and {MAX_NETWORKS:,}"
             )
         self.names = tuple(axes)
-        self.recipes = [recipe.replace(**dict(zip(axes, values, strict=True))) for values in product(*axes.values())]
+        combinations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+        if "optimizer" in axes:  # another axis, such as the rate, may mean nothing to some of them
+            combinations = (usable_by(changes["optimizer"], changes) for changes in combinations)
+        self.recipes = [recipe.replace(**changes) for changes in combinations]
 
     def __len__(self) -> int:
         return len(self.recipes) * len(self.seeds)

@@ -25,6 +25,7 @@ class Sweep:
     losses, validation_losses       (networks, most epochs), NaN after a network's last epoch
     final_losses                    (networks,): the last epoch's loss; infinite for a network that diverged
     validation_scores               (networks,): the lowest validation loss, which is that of the weights
+    effective_parameters            (networks,), under optimizer bayes
     weights                         (networks, most parameters): W1 row by row, b1, W2, b2 and so on, then NaN
     """
 
@@ -46,6 +47,7 @@ class Sweep:
         self.losses, self.final_losses = np.full((count, epochs), np.nan), np.full(count, np.nan)
         self.validation_losses = np.full((count, epochs), np.nan) if validated else None
         self.validation_scores = np.full(count, np.nan)
+        self.effective_parameters = np.full(count, np.nan)
         self.weights = np.full((count, parameters), np.nan, dtype)
         self._reasons = np.full(count, INTERRUPTED)
 
@@ -53,6 +55,7 @@ class Sweep:
         watches, (losses, validation_losses) = cohort.outcomes(), cohort.losses()
         self.epochs[networks], self._reasons[networks] = watches["epochs"], watches["reason"]
         self.losses[networks, : losses.shape[1]] = losses
+        self.effective_parameters[networks] = cohort.effective_parameters
         last = self.losses[networks, watches["epochs"] - 1]
         self.final_losses[networks] = np.where(watches["reason"] == DIVERGED, np.inf, last)
         if self.validation_losses is not None:
@@ -110,6 +113,8 @@ class Sweep:
             "epochs_run": self.epochs,
             "stop_reason": self.stop_reasons,
         }
+        if np.isfinite(self.effective_parameters).any():
+            columns["effective_parameters"] = self.effective_parameters
         if arrays:
             columns |= {"losses": list(self.losses), "weights": list(self.weights)}
         return pd.DataFrame(columns)

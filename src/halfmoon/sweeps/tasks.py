@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 
 from halfmoon.checks import Array
-from halfmoon.recipe import FIELDS
+from halfmoon.recipe import DESCENT, FIELDS
 from halfmoon.sweeps.grid import Grid
 from halfmoon.training.cohort import Entrants
 from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
@@ -25,7 +25,7 @@ _TASK_SECONDS = 0.04  # long enough to hide the cost of setting a task up
 _TASK_NUMBERS = 1 << 18  # parameters and losses in a task, which bounds the working memory
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     grid: Grid
     networks: Array  # indices into the grid
@@ -64,7 +64,7 @@ def divide(grid: Grid, training: Examples, threads: int) -> list[Task]:
         most = min(
             _TASK_SECONDS * CYCLES_PER_SECOND / cycles,
             _TASK_NUMBERS / (members * (costs.parameters + recipe.epochs)),
-            1 if recipe.time_limit else np.inf,
+            1 if recipe.time_limit or recipe.optimizer not in DESCENT else np.inf,
         )
         groups = -(-len(networks) // members)
         pieces = min(groups, -(-int(np.ceil(groups / max(most, 1))) // threads) * threads)

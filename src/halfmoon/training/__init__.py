@@ -13,9 +13,9 @@ from halfmoon.progress import Progress
 from halfmoon.recipe import Recipe
 from halfmoon.threads import cores
 from halfmoon.training.cohort import Entrants
-from halfmoon.training.descent import Descent
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
+from halfmoon.training.families import enrol, one_blas_thread
 from halfmoon.training.run import Run, finish, restore
 from halfmoon.training.starts import Weights, draw_starts
 
@@ -57,11 +57,11 @@ def train(
         starts = _given_start("resume" if resume else "start", given, recipe, sizes)
     else:
         starts = draw_starts(recipe, sizes, np.array([seed]))
-    cohort = Descent(Entrants([recipe], np.zeros(1, int), starts), training, held_out, threads=threads)
+    cohort = enrol(Entrants([recipe], np.zeros(1, int), starts), training, held_out, 1, threads)
     if resume:
         restore(cohort, resume)
 
-    with catching_interrupt() as interrupted, Progress("training", progress) as bar:
+    with catching_interrupt() as interrupted, Progress("training", progress) as bar, one_blas_thread([recipe]):
 
         def report() -> None:
             timed = (time.perf_counter() - began) / (recipe.time_limit or np.inf)

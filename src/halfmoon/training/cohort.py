@@ -1,7 +1,7 @@
 """Networks of one shape in training: the records that every optimizer family keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +43,10 @@ class Cohort(ABC):
         self.watches = np.zeros(places.shape, WATCH)
         self.watches["reason"].flat[self.count :] = ~RUNNING
         self.watches["best_loss"] = np.inf
-        self.watches["norm"] = np.linalg.norm(self.parameters.reshape(len(places), -1, members), axis=1)
+        self.watches["norm"] = np.sqrt(np.square(self.parameters, dtype=float).reshape(len(places), -1, members).sum(1))
         self.set_limits()
+        self.effective_parameters = np.full(self.count, np.nan)  # only Bayesian regularisation knows
+        self.look_in: Callable[[], None] = lambda: None  # the driver's, for an optimizer that cannot pause
         self.history = [np.empty((2, 0, *places.shape))]  # training and validation losses, a piece for each slice
 
     def set_limits(self) -> None:

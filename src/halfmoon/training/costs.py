@@ -8,8 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from halfmoon.errors import InputError
 from halfmoon.kernels.layout import lane_count
-from halfmoon.recipe import Recipe
+from halfmoon.recipe import DESCENT, Recipe
 
 CYCLES_PER_SECOND = 2.5e9  # a first guess at the pace, which training then measures
 
@@ -18,6 +19,22 @@ _MEETING_CYCLES = 2000  # for two threads to meet
 _TRANSFER_CYCLES = 12  # for one vector of gradient to cross between cores
 _MAX_SHARDS = 16
 _MAX_TRANSFER = 1 << 21  # vectors of gradient in one step, from every thread to every other
+
+MAX_MARQUARDT_PARAMETERS = 20_000
+MAX_MARQUARDT_SYSTEM = 8000  # the side of the matrix that is factored
+
+
+def _marquardt_cycles(optimizer: str, parameters: int, residuals: int, lanes: int) -> float:
+    """For the products, the factors and Python's share of an epoch. Refuses a system that is too large."""
+    side = min(parameters, residuals)
+    if parameters > MAX_MARQUARDT_PARAMETERS or side > MAX_MARQUARDT_SYSTEM:
+        raise InputError(
+            f"optimizer {optimizer} would need about {24 * parameters * side / 1e9:,.1f} GB for {parameters:,} weights; "
+            f"its limit is {MAX_MARQUARDT_SYSTEM:,} weights, or {MAX_MARQUARDT_PARAMETERS:,} if the rows are few. "
+            "Use optimizer adam or lbfgs, or fewer neurons"
+        )
+    products = parameters * residuals * (side + 20) * (0.7 / lanes if side == parameters else 0.3)
+    return products + side**3 / 8 + 30 * side**2 + 400_000
 
 
 class Costs:
@@ -38,16 +55,21 @@ class Costs:
         self.by_row = self._vectors * (3.3 * weights + 20 * neurons) + 300 * len(sizes) + 24 * self._lines
         self.by_network = float(spill * (self.batch * (4.5 * weights + 24 * neurons + 80) + update * self.parameters))
         self.alone = min(self.by_neuron, self.by_row)
+        self._descent = recipe.optimizer in DESCENT
+        if recipe.optimizer == "lbfgs":
+            self.alone = self.by_row + 500 * self.parameters + 200_000
+        elif not self._descent:
+            self.alone = 2 * self.by_row + _marquardt_cycles(recipe.optimizer, self.parameters, rows * sizes[-1], lanes)
 
     def members(self, networks: int) -> int:
         """How many of these networks should share a vector. One group counts as two, since it leaves cores idle."""
         groups = max(-(-networks // self._lanes), 2)
-        return self._lanes if groups * self.by_network < networks * self.alone else 1
+        return self._lanes if self._descent and groups * self.by_network < networks * self.alone else 1
 
     def shards(self, threads: int) -> int:
         """Into how many shards to cut a batch."""
         most = min(threads, self._vectors, _MAX_SHARDS, math.isqrt(_MAX_TRANSFER // self._lines))
-        if most < 2 or self.by_neuron < self.by_row:
+        if most < 2 or not self._descent or self.by_neuron < self.by_row:
             return 1
         exchange = _MEETING_CYCLES + _TRANSFER_CYCLES * self._lines
         return min(range(1, most + 1), key=lambda shards: self.by_row / shards + (shards - 1) * exchange)

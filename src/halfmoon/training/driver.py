@@ -34,15 +34,20 @@ def catching_interrupt() -> Iterator[threading.Event]:
 
 def drive(cohort: Cohort, interrupted: threading.Event, report: Callable[[], None]) -> None:
     """Train until every network has a reason to stop, calling `report` before each slice."""
-    seconds_left = cohort.recipe.time_limit or float("inf")
     if cohort.recipe.time_limit:
         cohort.advance(0)  # any compiling happens before the clock starts
-    deadline = time.monotonic() + seconds_left
-    while cohort.running:
+    deadline = time.monotonic() + (cohort.recipe.time_limit or float("inf"))
+
+    def look_in() -> None:
         if interrupted.is_set():
             cohort.halt(INTERRUPTED)
-        elif (seconds_left := deadline - time.monotonic()) <= 0:
+        elif time.monotonic() >= deadline:
             cohort.halt(TIME_LIMIT)
-        else:
-            report()
-            cohort.advance(min(SLICE_SECONDS, seconds_left))
+        report()
+
+    cohort.look_in = look_in
+    while cohort.running:
+        look_in()
+        if cohort.running:
+            cohort.advance(min(SLICE_SECONDS, max(deadline - time.monotonic(), 1e-6)))
+    del cohort.look_in  # it refers to the cohort, which would otherwise wait for the garbage collector

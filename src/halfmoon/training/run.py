@@ -18,8 +18,9 @@ class Run:
     recipe: Recipe
     losses: Array  # each epoch's mean loss, every row counted as it was presented
     validation_losses: Array | None  # the same loss after each epoch
-    stop_reason: str  # epochs, goal, validation, diverged, time_limit or interrupted
+    stop_reason: str  # epochs, goal, validation, diverged, converged, time_limit or interrupted
     best_epoch: int | None  # the index of the validation minimum, whose weights `network` has
+    effective_parameters: float | None  # how many the data determines, under optimizer bayes
     seconds: float
     _rows: int = 0
     _memory: dict[str, Array] = field(default_factory=dict)
@@ -44,6 +45,7 @@ def finish(cohort: Cohort, seconds: float) -> Run:
         validation_losses=validation_losses if cohort.validation else None,
         stop_reason=REASONS[watch["reason"]],
         best_epoch=int(watch["kept_epochs"]) - 1 if cohort.validation and watch["kept_epochs"] else None,
+        effective_parameters=None if np.isnan(effective := cohort.effective_parameters[0]) else float(effective),
         seconds=seconds,
         _rows=len(cohort.training),
         _memory=cohort.memory(),
@@ -54,7 +56,7 @@ def restore(cohort: Cohort, run: Run) -> None:
     """Put a cohort of one where `run` stopped."""
     if run.stop_reason == "diverged":
         raise InputError("resume is a run that diverged; pass start=run.network with a lower learning_rate")
-    for name in ("optimizer", "dtype", "loss"):
+    for name in ("optimizer", "dtype", "loss", "train_biases"):
         if getattr(cohort.recipe, name) != getattr(run.recipe, name):
             raise InputError(f"resume needs the same {name}, {getattr(run.recipe, name)}; or pass start=run.network")
     if len(cohort.training) != run._rows:

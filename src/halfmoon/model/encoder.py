@@ -1,0 +1,215 @@
+"""Between a table's own units and labels and the numbers that networks see. All of it is done in float64."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.errors import InputError
+from halfmoon.tables import cells
+from halfmoon.tables.roles import Dataset, Field
+from halfmoon.tables.table import Table
+
+MAX_CELLS = 1_000_000_000  # rows times encoded inputs
+LONG_TAIL = 4  # standard deviations; a column that reaches further is bent
+BEND = 1.5
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number or date: z = (value - centre) / spread, and if `bent`, 1.5 asinh(z / 1.5), which draws in long tails."""
+
+    name: str
+    place: int
+    kind: str
+    centre: float
+    spread: float
+    bent: bool
+    fill: float  # for a missing cell
+    low: float
+    high: float
+    date_order: str | None
+
+    width = 1
+
+    @classmethod
+    def learn(cls, field: Field, rows: Array, span: tuple[float, float] | None, may_bend: bool = False) -> Self:
+        """Maps the rows' range onto `span`, or without one, gives them mean 0 and standard deviation 1."""
+        values = field.values[rows]
+        values = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
+        low, high = float(values.min()), float(values.max())
+        centre, spread = float(values.mean()), float(values.std()) if high > low else 0.0
+        if span:
+            spread = (high - low) / (span[1] - span[0])
+            centre = low - span[0] * spread
+        bent = may_bend and not span and max(high - centre, centre - low) > LONG_TAIL * spread > 0
+        # A column that never varied taught the networks nothing, so no value of it may move them.
+        spread = spread or 1e300
+        return cls(
+            field.name,
+            field.place,
+            field.kind,
+            centre,
+            spread,
+            bent,
+            float(np.median(values)),
+            low,
+            high,
+            field.date_order,
+        )
+
+    def read(self, table: Table, c: int) -> Array:
+        return table.dates(c, self.date_order)[0] if self.kind == "date" else table.numbers(c)
+
+    def values_of(self, field: Field) -> Array:
+        return field.values
+
+    def encode(self, values: Array) -> Array:
+        z = (np.where(np.isnan(values), self.fill, values) - self.centre) / self.spread
+        return np.asarray(BEND * np.arcsinh(z / BEND) if self.bent else z)[:, None]
+
+    def cautions(self, values: Array) -> dict[str, Array]:
+        return {"outside": (values < self.low) | (values > self.high), "filled": np.isnan(values)}
+
+
+MISSING, UNSEEN = -1, -2  # in place of a category's index
+
+
+@dataclass(frozen=True)
+class Category:
+    """One input for each label: 1 or 0, less the label's share. A missing or unseen label is all zeros: the average."""
+
+    name: str
+    place: int
+    kind: str
+    labels: list[Any]
+    shares: list[float]
+
+    @classmethod
+    def learn(cls, field: Field, rows: Array) -> Self:
+        labels, codes = field.labels or [], field.values[rows]
+        counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+        seen = sorted(np.flatnonzero(counts), key=lambda k: (isinstance(labels[k], str), labels[k]))
+        return cls(field.name, field.place, field.kind, [labels[k] for k in seen], (counts[seen] / len(rows)).tolist())
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
+
+    def _recode(self, codes: Array, labels: list[Any]) -> Array:
+        """Letter case is passed over, unless it is what tells two known labels apart."""
+        keys = [cells.key(label) for label in self.labels]
+        folded = Counter(key.casefold() for key in keys)
+        known = {key.casefold(): k for k, key in enumerate(keys) if folded[key.casefold()] == 1}
+        exact = {key: k for k, key in enumerate(keys)}
+        found = [exact.get(key, known.get(key.casefold(), UNSEEN)) for key in map(cells.key, labels)]
+        return np.asarray(np.array([*found, MISSING])[codes])
+
+    def read(self, table: Table, c: int) -> Array:
+        return self._recode(*table.labels(c, settle_case=False))
+
+    def values_of(self, field: Field) -> Array:
+        return self._recode(field.values, field.labels or [])
+
+    def encode(self, values: Array) -> Array:
+        return np.asarray(((values[:, None] == np.arange(self.width)) - np.array(self.shares)) * (values >= 0)[:, None])
+
+    def cautions(self, values: Array) -> dict[str, Array]:
+        return {"filled": values == MISSING, "unseen": values == UNSEEN}
+
+
+Column = Quantity | Category
+
+
+class Encoded(NamedTuple):
+    x: Array
+    t: Array
+
+
+@dataclass(frozen=True)
+class Encoder:
+    inputs: list[Column]
+    targets: list[Column]
+    named: bool  # whether the training table had a header
+    columns: int  # how many it had
+
+    @classmethod
+    def learn(
+        cls,
+        dataset: Dataset,
+        rows: Array,
+        input_span: tuple[float, float] | None,
+        target_span: tuple[float, float] | None,
+    ) -> Self:
+        """From these rows alone."""
+
+        def column(field: Field, span: tuple[float, float] | None, may_bend: bool) -> Column:
+            return Quantity.learn(field, rows, span, may_bend) if field.labels is None else Category.learn(field, rows)
+
+        inputs = [column(field, input_span, True) for field in dataset.inputs]
+        targets = [column(field, target_span, False) for field in dataset.targets]
+        if (size := len(rows) * sum(one.width for one in inputs + targets)) > MAX_CELLS:
+            widest = max(inputs, key=lambda one: one.width).name
+            raise InputError(
+                f"rows times inputs make {size:,}, and the limit is {MAX_CELLS:,}; the widest is {widest!r}"
+            )
+        if isinstance(targets[0], Category) and targets[0].width < 2:
+            raise InputError(f"the training rows hold only one class of {targets[0].name!r}; pass --split-by random")
+        return cls(inputs, targets, dataset.table.named, len(dataset.table.names))
+
+    @property
+    def classes(self) -> list[Any] | None:
+        return self.targets[0].labels if isinstance(self.targets[0], Category) else None
+
+    def locate(self, table: Table, wanted: list[Column]) -> list[int]:
+        """By name; or by position, if either table has no header."""
+        if table.named and (self.named or all(table.find(one.name) is not None for one in wanted)):
+            places = [table.find(one.name) for one in wanted]
+            if absent := [one.name for one, place in zip(wanted, places, strict=True) if place is None]:
+                raise InputError(
+                    f"{table.origin or 'the table'} lacks the model's columns {', '.join(map(repr, absent[:10]))}"
+                )
+            return [place for place in places if place is not None]
+        targets = {one.place for one in self.targets}
+        everything = list(range(self.columns))
+        for layout in (everything, [p for p in everything if p not in targets], [one.place for one in self.inputs]):
+            if len(layout) == len(table.names) and all(one.place in layout for one in wanted):
+                return [layout.index(one.place) for one in wanted]
+        raise InputError(
+            f"{table.origin or 'x'} has {len(table.names)} columns and there are no names to match; "
+            f"expected the model's {len(self.inputs)} inputs, or all {self.columns} columns that it was fitted on"
+        )
+
+    def read(self, table: Table, wanted: list[Column]) -> list[Array]:
+        return [one.read(table, c) for one, c in zip(wanted, self.locate(table, wanted), strict=True)]
+
+    def values_in(self, dataset: Dataset, rows: Array) -> list[Array]:
+        """As `read` for the inputs, from the table that was fitted."""
+        return [one.values_of(field)[rows] for one, field in zip(self.inputs, dataset.inputs, strict=True)]
+
+    def encode(self, values: list[Array], dtype: Any = float) -> Array:
+        x, at = np.empty((len(values[0]), sum(one.width for one in self.inputs)), dtype), 0
+        for one, column in zip(self.inputs, values, strict=True):
+            x[:, at : at + one.width] = np.clip(one.encode(column), -1e30, 1e30)
+            at += one.width
+        return x
+
+    def examples(self, dataset: Dataset, rows: Array, dtype: Any = float) -> Encoded:
+        """Inputs and targets to train on. Two classes need only one output."""
+        values = [one.values_of(field)[rows] for one, field in zip(self.targets, dataset.targets, strict=True)]
+        if self.classes:
+            t = values[0][:, None] == np.arange(len(self.classes) == 2, len(self.classes))
+        else:
+            t = np.hstack([one.encode(column) for one, column in zip(self.targets, values, strict=True)])
+        return Encoded(self.encode(self.values_in(dataset, rows), dtype), t.astype(dtype))
+
+    def decode(self, outputs: Array) -> Array:
+        """(rows, targets) in their own units, or (rows, classes) of probabilities."""
+        if not self.classes:
+            quantities = [one for one in self.targets if isinstance(one, Quantity)]
+            spreads = [one.spread * (one.high > one.low) for one in quantities]
+            return np.asarray(outputs * spreads + [one.centre for one in quantities])
+        shares = np.clip(np.hstack([1 - outputs, outputs]) if len(self.classes) == 2 else outputs, 1e-300, 1)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))

@@ -1,0 +1,117 @@
+"""What one cell says: nothing, a number, a date or some text."""
+
+import datetime
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from halfmoon.checks import Array
+
+# These mean "missing" among numbers. Among labels only a blank and ? do, since NA may be North America.
+MISSING = {
+    *("", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"),
+    *("-", "--", "---", "\u2013", "\u2014", "\u2014\u2014", "/", ".", "#n/a", "缺失", "无", "空"),
+}
+
+_DIGITS = r"\d+|\d{1,3}(?:[ '’]\d{3})+|[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}(?=P|$)"
+_NUMBER = rf"[+-]?(?:(?:{_DIGITS})(?:P\d*)?|P\d+)(?:[eEdD][+-]?\d+)?"
+_GRAMMARS = {
+    point: re.compile(_NUMBER.replace("P", re.escape(point)).replace("G", re.escape(group)), re.ASCII)
+    for point, group in (".,", ",.")
+}
+_UNITS = re.compile(r" ?[$€£¥%] ?")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?\d\d)?)?"
+_YEAR_FIRST = rf"\d{{4}}(?:[-/.]\d\d?[-/.]\d\d?|[-/]\d\d?|年\d\d?月(?:\d\d?日)?|-{_MONTH}-\d\d?)"
+_NAMED = rf"(?:\d\d?[- ]{_MONTH}[- ,]+\d\d(?:\d\d)?|{_MONTH}[- ](?:\d\d?,? )?\d{{4}})"
+_YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)"
+_DATE = re.compile(rf"(?:{_YEAR_FIRST}|{_NAMED}|{_YEAR_LAST}){_TIME}", re.IGNORECASE)
+
+
+def is_blank(cell: Any) -> bool:
+    return not cell.strip(" \t\r\n\xa0\u3000\ufeff\x1a") if isinstance(cell, str) else bool(pd.isna(cell))
+
+
+def tidy(text: str) -> str:
+    """Without stray spaces and full-width forms."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u200b", "").split())
+
+
+def is_missing(cell: Any) -> bool:
+    return is_blank(cell) or (isinstance(cell, str) and tidy(cell).lower() in MISSING)
+
+
+def number(cell: Any, point: str) -> float | None:
+    """The cell's value if it is a number whose decimal mark is `point`."""
+    if not isinstance(cell, str):
+        if isinstance(cell, datetime.time):
+            return (cell.hour + cell.minute / 60 + cell.second / 3600) / 24  # as a spreadsheet holds it
+        return float(cell) if hasattr(cell, "__float__") and not isinstance(cell, bool | np.bool_) else None
+    text = _UNITS.sub("", tidy(cell).replace("−", "-")).removeprefix("'")
+    if not _GRAMMARS[point].fullmatch(text):
+        return None
+    plain = re.sub(f"[^-+0-9e{point}]", "", text.lower().replace("d", "e")).replace(",", ".")
+    return float(plain) / (100 if "%" in tidy(cell) else 1)
+
+
+def is_date(cell: Any) -> bool:
+    return (
+        bool(_DATE.fullmatch(tidy(cell))) if isinstance(cell, str) else isinstance(cell, datetime.date | np.datetime64)
+    )
+
+
+def kind_of(cell: Any) -> str:
+    if is_missing(cell):
+        return "missing"
+    if number(cell, ".") is not None or number(cell, ",") is not None:
+        return "number"
+    return "date" if is_date(cell) else "text"
+
+
+def decimal_marks(cells: Any) -> set[str]:
+    """The marks that these cells prove to be in use: 2,5 proves a comma, but 1,234 proves nothing."""
+    readings = ([p for p in ".," if number(cell, p) is not None] for cell in cells if isinstance(cell, str))
+    return {marks[0] for marks in readings if len(marks) == 1}
+
+
+def days(cells: Any, order: str) -> Array:
+    """Days since 1970 of each date, and NaN for anything else. `order` is dmy or mdy, for dates like 01/02/2024."""
+
+    def spelled(cell: Any) -> Any:
+        if not isinstance(cell, str) or not is_date(cell):
+            return cell if is_date(cell) else None
+        text = re.sub("[年月]", "-", tidy(cell)).replace("日", "").rstrip("-")
+        if parts := re.match(_YEAR_LAST, text):
+            first, mark, second, year = parts.groups()
+            day, month = (first, second) if order == "dmy" or mark == "." else (second, first)
+            century = "" if len(year) == 4 else "19" if year > "68" else "20"
+            return f"{century}{year}-{month}-{day}{text[parts.end() :]}" if int(month) <= 12 else None
+        return text
+
+    return days_since_1970(
+        pd.to_datetime(pd.Series(map(spelled, cells), dtype=object), format="mixed", errors="coerce", utc=True)
+    )
+
+
+def days_since_1970(dates: Any) -> Array:
+    return np.asarray(
+        (pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1), float
+    )
+
+
+def label(cell: Any) -> Any:
+    """A cell as a class or category: a string, number or truth value that JSON can hold."""
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return cell if isinstance(cell, int | float) else str(cell).strip()
+
+
+def key(cell: Any) -> str:
+    """The same for every spelling of one label or name, letter case apart: 7, 7.0 and " 7" are one."""
+    text = tidy(str(cell)).removeprefix("'")
+    return str(int(text.split(".")[0])) if re.fullmatch(r"-?[0-9]{1,30}(\.0*)?", text) else text

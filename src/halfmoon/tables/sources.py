@@ -1,0 +1,145 @@
+"""The cells of a file. Rows are counted from 0 here, blank ones included."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from halfmoon.errors import InputError
+from halfmoon.tables import cells
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_TEXT_BYTES = 2_000_000_000
+MAX_WORKBOOK_BYTES = 200_000_000
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MISSING_SPELLINGS = sorted(
+    {case(word) for word in cells.MISSING for case in (str.lower, str.upper, str.title)} | {"NaN"}
+)
+
+Row = Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Answers to what a file leaves open. None means that the file itself must say."""
+
+    sheet: str | None = None
+    header: int | None = None  # its row, counted from 1; or 0 for none
+    transpose: bool | None = None
+    encoding: str | None = None
+    decimal: str | None = None  # . or ,
+    dates: str | None = None  # dmy or mdy
+    case: str | None = None  # keep or merge
+
+
+class Sheet:
+    """Cells that are all in memory."""
+
+    delimiter = ""
+
+    def __init__(self, rows: list[Row], description: str) -> None:
+        self._rows, self.description = rows, description
+
+    def rows(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def body(self, first: int, width: int, numeric: set[int], decimal: str) -> Any:
+        """A DataFrame of the rows from `first`, indexed by row. Columns of plain numbers come as floats."""
+        rows = [[None if cell == "" else cell for cell in row] for row in self._rows[first:]]
+        return pd.DataFrame(rows, index=range(first, len(self._rows)), dtype=object).infer_objects()
+
+    def transposed(self) -> "Sheet":
+        rows = [row for row in self.rows() if sum(not cells.is_blank(cell) for cell in row) > 1]
+        return Sheet(list(zip_longest(*rows, fillvalue="")), f"{self.description}, transposed")
+
+
+class Text(Sheet):
+    """Delimited text, which stays on disk: pandas reads the body, and `rows` streams the cells as they are written."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        import charset_normalizer
+        from clevercsv import Detector
+
+        if not encoding:
+            guess = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
+            if guess is None:
+                raise InputError("it is not text in a common encoding; name its encoding with --encoding")
+            encoding = guess.encoding
+        self._path, self._encoding = path, encoding
+        with path.open(encoding=encoding) as file:
+            lines = [line[:2000] for line in islice(file, 60) if line.strip()]
+        if "\0" in "".join(lines):
+            raise InputError("it is not a table; if it is text, name its encoding with --encoding")
+        sample = "\n".join(re.sub(" +", " ", line.strip(" \n\ufeff")) for line in lines)
+        dialect = Detector().detect(re.sub(r" ?([;\t|]) ?|(,) ", r"\1\2", sample), delimiters=list(",;\t| "))
+        self.delimiter = (dialect and dialect.delimiter) or ","
+        names = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+        self.description = f"text in {encoding.replace('_', '-')}, separated by {names[self.delimiter]}"
+
+    def rows(self) -> Iterator[Row]:
+        with self._path.open(encoding=self._encoding, newline="") as file:
+            lines = (line.removeprefix("\ufeff") for line in file)
+            if self.delimiter == " ":
+                lines = (line.replace("\t", " ").strip() for line in lines)
+            yield from csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+
+    def body(self, first: int, width: int, numeric: set[int], decimal: str) -> Any:
+        with self._path.open(encoding=self._encoding, newline="") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are read cell by cell later
+            warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop cells
+            for _ in islice(csv.reader(file, delimiter=self.delimiter, skipinitialspace=True), first):
+                pass
+            frame = pd.read_csv(
+                file,
+                sep=r"\s+" if self.delimiter == " " else self.delimiter,
+                names=range(width),
+                index_col=False,
+                nrows=MAX_ROWS + 1,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                decimal=decimal,
+                dtype={column: object for column in range(width) if column not in numeric},
+                keep_default_na=False,
+                na_values={column: _MISSING_SPELLINGS if column in numeric else [""] for column in range(width)},
+            )
+        frame.index += first
+        return frame
+
+
+def _workbook(path: Path, wanted: str | None) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        names = book.sheet_names
+        numbered = {str(place): name for place, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
+        if wanted is not None and str(wanted).casefold() not in numbered:
+            raise InputError(f"it has no sheet {wanted!r}; --sheet takes one of {', '.join(names)}, or its number")
+        for name in names if wanted is None else [numbered[str(wanted).casefold()]]:
+            sheet = book.get_sheet_by_name(name)
+            if sheet.height > 1 and sheet.width > 1 or (sheet.height and len(names) == 1) or wanted:
+                others = f" (--sheet picks among {len(names)})" if len(names) > 1 else ""
+                return Sheet([*sheet.to_python(skip_empty_area=False)], f"sheet {name}{others}")
+    except CalamineError as error:
+        raise InputError(f"it is not a workbook that can be opened: {error}") from None
+    raise InputError("none of its sheets holds a table")
+
+
+def open_sheet(path: Path, reading: Reading) -> Sheet:
+    """What a file is goes by its first bytes, since exports often carry the wrong suffix."""
+    with path.open("rb") as file:
+        signature = file.read(4)
+    is_workbook, size = signature in _WORKBOOK_SIGNATURES, path.stat().st_size
+    if size > (limit := MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES):
+        raise InputError(f"it has {size / 1e6:,.0f} MB, and the limit for this kind of file is {limit / 1e6:,.0f} MB")
+    sheet = _workbook(path, reading.sheet) if is_workbook else Text(path, reading.encoding)
+    return sheet.transposed() if reading.transpose else sheet

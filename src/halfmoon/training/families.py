@@ -1,0 +1,43 @@
+"""Which family of optimizers trains a recipe."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from halfmoon.recipe import DESCENT, Recipe
+from halfmoon.training.cohort import Cohort, Entrants
+from halfmoon.training.descent import Descent
+from halfmoon.training.examples import Examples
+
+
+def enrol(entrants: Entrants, training: Examples, validation: Examples | None, members: int, threads: int) -> Cohort:
+    """SciPy takes a while to import, so only the optimizers that need it do."""
+    optimizer = entrants.recipes[0].optimizer
+    if optimizer in DESCENT:
+        return Descent(entrants, training, validation, members, threads)
+    if optimizer == "lbfgs":
+        from halfmoon.training.lbfgs import LBFGS
+
+        return LBFGS(entrants, training, validation)
+    from halfmoon.training.marquardt import Bayes, Marquardt
+
+    return (Bayes if optimizer == "bayes" else Marquardt)(entrants, training, validation)
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401 - it brings a second BLAS, which must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread(recipes: list[Recipe]) -> Iterator[None]:
+    """NumPy's and SciPy's BLAS each keep threads spinning, which would fight each other and ours for the cores."""
+    if all(recipe.optimizer in DESCENT for recipe in recipes):
+        yield
+    else:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield

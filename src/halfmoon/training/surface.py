@@ -1,0 +1,54 @@
+"""A network's loss as a function of one flat vector of its free parameters."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.kernels.by_row import block_capacity, block_memory
+from halfmoon.kernels.derivatives import GRADIENT, JACOBIAN, LOSS, Probe, measure
+from halfmoon.kernels.layout import Layout, aligned_zeros, lane_count, views
+from halfmoon.kernels.neurons import LOSS_CODES
+from halfmoon.recipe import Recipe
+from halfmoon.training.examples import Examples
+
+_CHUNK_COLUMNS = 1024  # of the Jacobian at a time
+
+
+class Surface:
+    """The vector runs layer by layer and neuron by neuron: a neuron's weights, then its bias unless that is frozen."""
+
+    def __init__(self, layout: Layout, recipe: Recipe, training: Examples) -> None:
+        self._training, self._dtype = training, recipe.dtype
+        places = zip(*views(layout, np.arange(layout.size)), strict=True)
+        blocks = [np.column_stack([weights, biases]) if recipe.train_biases else weights for weights, biases in places]
+        self.places = np.concatenate([block.ravel() for block in blocks])  # of the vector's numbers in the layout
+        self.is_weight = self.places < layout.first_bias
+
+        capacity = block_capacity(layout, self._dtype)
+        memory = block_memory(layout, capacity, self._dtype)
+        self._probe = Probe(layout, LOSS_CODES[recipe.loss], recipe.train_biases, memory, capacity)
+        self._gradient = aligned_zeros((1, layout.size), self._dtype)
+        self._chunk: Array | None = None
+
+    def _measure(self, parameters: Array, examples: Examples, wanted: int) -> float:
+        return measure(self._probe, parameters, examples.rows(), 0, len(examples), wanted, self._gradient)
+
+    def loss(self, parameters: Array, examples: Examples | None = None) -> float:
+        """The mean loss, on the training rows unless others are given."""
+        examples = examples or self._training
+        return self._measure(parameters, examples, LOSS) / len(examples)
+
+    def loss_and_gradient(self, parameters: Array) -> tuple[float, Array]:
+        loss = self._measure(parameters, self._training, GRADIENT) / len(self._training)
+        return loss, self._gradient[0, self.places].astype(float)
+
+    def jacobians(self, parameters: Array) -> Iterator[Array]:
+        """J' over the residuals, (free parameters + 1, columns), a chunk of rows at a time in one reused buffer."""
+        lanes, rows, outputs = lane_count(self._dtype), self._training.rows(), self._training.t.shape[1]
+        step = -(-min(max(_CHUNK_COLUMNS // outputs, 1), rows.size) // lanes) * lanes
+        if self._chunk is None:  # the odd vector keeps lines from evicting each other from the cache
+            self._chunk = aligned_zeros((len(self.places) + 1, (step // lanes * outputs | 1) * lanes), self._dtype)
+        for first in range(0, rows.size, step):
+            filled = measure(self._probe, parameters, rows, first, min(first + step, rows.size), JACOBIAN, self._chunk)
+            yield self._chunk[:, : int(filled)]
