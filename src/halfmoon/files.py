@@ -2,9 +2,12 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
+
+from halfmoon.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
@@ -28,3 +31,9 @@ def write(path: PathLike, content: str | bytes) -> None:
     """Text is written as UTF-8."""
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def refuse_overwriting(inputs: Iterable[Path | None], outputs: Iterable[Path]) -> None:
+    for given, written in product(filter(None, inputs), outputs):
+        if given.exists() and written.exists() and given.samefile(written):
+            raise InputError(f"{written} is also an input, and would be overwritten; choose another --out")

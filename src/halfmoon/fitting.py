@@ -104,10 +104,13 @@ class Fitter:
             target_span = (low + 0.1, min(high, low + 3) - 0.1) if np.isfinite(low) else span  # within its reach
         encoder = Encoder.learn(self.dataset, rows, span, target_span)
         x, t = encoder.examples(self.dataset, rows, float if self.preset or "dtype" in pinned else np.float32)
-        classes = self.splitter.classes[part]
-        return encoder, Problem(x, t, 1 / np.bincount(classes)[classes] if self.class_weight else None)
+        return encoder, Problem(x, t, self.weights(part))
 
-    def _wishes_for(self, problem: Problem) -> search.Wishes:
+    def weights(self, part: Array) -> Array | None:
+        classes = self.splitter.classes[part]
+        return 1 / np.bincount(classes)[classes] if self.class_weight else None
+
+    def wishes_for(self, problem: Problem) -> search.Wishes:
         if (
             problem.t.shape[1] == 1 and self.wishes.pinned.get("loss") == "softmax_cross_entropy"
         ):  # a part with 2 classes
@@ -117,7 +120,7 @@ class Fitter:
     def fit(self, part: Array) -> Fitted:
         encoder, problem = self.prepare(part)
         choose = search.fitnet if self.preset else search.search
-        found = choose(problem, self.splitter.within(part), self._wishes_for(problem))
+        found = choose(problem, self.splitter.within(part), self.wishes_for(problem))
         errors = None
         if not encoder.classes:  # split conformal prediction: of n errors, the ceil((n + 1) level)th smallest
             misses = np.abs(encoder.decode(found.outputs) - encoder.decode(problem.t[found.held_out]))
@@ -131,7 +134,7 @@ class Fitter:
     def refit(self, earlier: Fitted, part: Array) -> Model | None:
         """The earlier choice of recipes on more rows. None if it cannot be had."""
         encoder, problem = self.prepare(part)
-        wishes = self._wishes_for(problem)
+        wishes = self.wishes_for(problem)
         plan = [recipe.replace(loss=wishes.pinned.get("loss", recipe.loss)) for recipe in earlier.found.plan]
         networks = search.retrain(problem, self.splitter.within(part), plan, wishes) if plan else []
         return replace(earlier.model, encoder=encoder, networks=_in_float64(networks)) if networks else None

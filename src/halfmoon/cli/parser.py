@@ -1,7 +1,7 @@
 """Every command's flags."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -63,9 +63,73 @@ def _explain(parser: ArgumentParser) -> None:
     _add_settings(parser, ("learning_rate", "activation", "output", "loss"))
 
 
+def _add_table(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "table", type=Path, metavar="TABLE", help="CSV or other delimited text, .xlsx, .xls, .ods or .mat"
+    )
+    add = parser.add_argument_group("reading the table; needed only where the file leaves a doubt").add_argument
+    add("--sheet", help="a sheet's name or number; for a .mat, its variables, as in P,T")
+    add("--header", type=int, metavar="ROW", help="the row that names the columns; 0 for none")
+    add("--transpose", action=BooleanOptionalAction, help="the samples are in columns")
+    add("--encoding", help="such as utf-8, gbk or utf-16")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--dates", choices=("dmy", "mdy"), help="whether 01/02/2024 has its day or its month first")
+    add("--case", choices=("keep", "merge"), help="whether AA and Aa are two labels or one")
+
+
+def _add_dataset(parser: ArgumentParser) -> None:
+    _add_table(parser)
+    add = parser.add_argument_group("what to learn; a COLUMN is a name, or a number counted from 1").add_argument
+    columns: Any = {"action": "extend", "nargs": "+", "metavar": "COLUMN"}
+    add("--target", **columns, help="default: the last column that holds values")
+    add("--ignore", **columns, help="columns to leave out")
+    add("--categorical", **columns, help="columns whose numbers are labels")
+    add("--task", choices=("regression", "classification"))
+    add("--class-weight", choices=["balanced"], help="make every class count equally")
+    add("--split", type=values.share, metavar="SHARE", help="of the rows, to test on; default: 0.2")
+    add("--split-by", choices=("time", "random"), default="time", help="default: time, if a date column is in order")
+    add("--seed", type=int, default=0)
+
+
+def _fit(parser: ArgumentParser) -> None:
+    _add_output(parser, "fit")
+    parser.add_argument(
+        "--json", action="store_true", help="print one JSON object, and nothing else, on standard output"
+    )
+    _add_dataset(parser)
+    add = parser.add_argument_group("fitting").add_argument
+    add("--test", type=Path, metavar="FILE", help="a table of test rows, in place of a split")
+    add("--no-refit", action="store_true", help="save the very model that was scored")
+    add("--effort", choices=("quick", "normal", "thorough"), default="normal")
+    add("--single", action="store_true", help="one small network in place of a committee")
+    add("--preset", choices=["fitnet"], help="do what MATLAB's fitnet does by default")
+    _add_settings(parser, FIELDS)
+
+
+def _predict(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model.halfmoon, or the folder that holds it")
+    _add_table(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE", help=".csv or .xlsx; default: CSV on standard output")
+    parser.add_argument("--level", type=values.share, default=0.9, help="of the prediction intervals; default: 0.9")
+
+
+def _sweep(parser: ArgumentParser) -> None:
+    _add_output(parser, "sweep")
+    parser.add_argument(
+        "--vary", action="append", default=[], type=values.alternatives, metavar="FIELD=A,B,C",
+        help="may be repeated; write two hidden layers as 20x10",
+    )  # fmt: skip
+    parser.add_argument("--seeds", type=int, default=16, metavar="N", help="networks for each setting; default: 16")
+    _add_dataset(parser)
+    _add_settings(parser, FIELDS)
+
+
 _COMMANDS = {
     "lab": (_lab, "run the course experiments and write a lab report"),
     "explain": (_explain, "show every number of one training step; by default the lecture's"),
+    "fit": (_fit, "fit a model to a table, score it and write a report"),
+    "predict": (_predict, "add a model's predictions to a table"),
+    "sweep": (_sweep, "compare settings on a table, over many seeds"),
 }
 
 

@@ -20,6 +20,11 @@ def value(text: str) -> Any:
     return _WORDS.get(text.lower(), text)
 
 
+def share(text: str) -> float:
+    """0.2 or 20%."""
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 def _split(text: str) -> tuple[str, str]:
     name, equals, rest = text.partition("=")
     if not equals:

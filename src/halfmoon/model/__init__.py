@@ -54,17 +54,26 @@ class Model:
 
     def read(self, x: Any) -> list[Array]:
         """The values of each input column."""
-        if np.ndim(x) == 1 and len(self.inputs) > 1:  # one row
+        if (
+            isinstance(x, list | tuple | np.ndarray | pd.Series)
+            and np.ndim(x[:1]) == 1
+            and len(x)
+            and not isinstance(next(iter(x)), dict)
+            and len(self.inputs) > 1
+        ):  # one row
             x = x.to_frame().T if isinstance(x, pd.Series) else [list(x)]
         return self.encoder.read(as_table(x), self.encoder.inputs)
+
+    def outputs(self, x: Array) -> Array:
+        """The committee's average, for encoded inputs."""
+        return np.asarray(sum(network.predict(x) for network in self.networks)) / len(self.networks)
 
     def evaluate(self, values: list[Array]) -> Array:
         """From what `read` gives to (rows, targets) of quantities or (rows, classes) of probabilities."""
         step, parts = max(_CHUNK_CELLS // self.networks[0].sizes[0], 1), []
         for first in range(0, len(values[0]), step):
             x = self.encoder.encode([column[first : first + step] for column in values])
-            outputs: Any = sum(network.predict(x) for network in self.networks)
-            parts.append(self.encoder.decode(outputs / len(self.networks)))
+            parts.append(self.encoder.decode(self.outputs(x)))
         return np.concatenate(parts)
 
     def _squeezed(self, values: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -98,7 +98,7 @@ class Category:
     def width(self) -> int:
         return len(self.labels)
 
-    def _recode(self, codes: Array, labels: list[Any]) -> Array:
+    def recode(self, codes: Array, labels: list[Any]) -> Array:
         """Letter case is passed over, unless it is what tells two known labels apart."""
         keys = [cells.key(label) for label in self.labels]
         folded = Counter(key.casefold() for key in keys)
@@ -108,10 +108,10 @@ class Category:
         return np.asarray(np.array([*found, MISSING])[codes])
 
     def read(self, table: Table, c: int) -> Array:
-        return self._recode(*table.labels(c, settle_case=False))
+        return self.recode(*table.labels(c, settle_case=False))
 
     def values_of(self, field: Field) -> Array:
-        return self._recode(field.values, field.labels or [])
+        return self.recode(field.values, field.labels or [])
 
     def encode(self, values: Array) -> Array:
         return np.asarray(((values[:, None] == np.arange(self.width)) - np.array(self.shares)) * (values >= 0)[:, None])
@@ -121,11 +121,6 @@ class Category:
 
 
 Column = Quantity | Category
-
-
-class Encoded(NamedTuple):
-    x: Array
-    t: Array
 
 
 @dataclass(frozen=True)
@@ -196,14 +191,18 @@ class Encoder:
             at += one.width
         return x
 
-    def examples(self, dataset: Dataset, rows: Array, dtype: Any = float) -> Encoded:
-        """Inputs and targets to train on. Two classes need only one output."""
-        values = [one.values_of(field)[rows] for one, field in zip(self.targets, dataset.targets, strict=True)]
+    def encode_targets(self, fields: list[Field], rows: Array) -> Array:
+        """Two classes need only one output."""
+        values = [one.values_of(field)[rows] for one, field in zip(self.targets, fields, strict=True)]
         if self.classes:
-            t = values[0][:, None] == np.arange(len(self.classes) == 2, len(self.classes))
-        else:
-            t = np.hstack([one.encode(column) for one, column in zip(self.targets, values, strict=True)])
-        return Encoded(self.encode(self.values_in(dataset, rows), dtype), t.astype(dtype))
+            return np.asarray(values[0][:, None] == np.arange(int(len(self.classes) == 2), len(self.classes)))
+        return np.hstack([one.encode(column) for one, column in zip(self.targets, values, strict=True)])
+
+    def examples(self, dataset: Dataset, rows: Array, dtype: Any = float) -> tuple[Array, Array]:
+        """Inputs and targets to train on."""
+        return self.encode(self.values_in(dataset, rows), dtype), self.encode_targets(dataset.targets, rows).astype(
+            dtype
+        )
 
     def decode(self, outputs: Array) -> Array:
         """(rows, targets) in their own units, or (rows, classes) of probabilities."""

@@ -78,7 +78,7 @@ class Page:
         self._files: dict[str, bytes] = {}
 
     def _lookup(self, key: str) -> str:
-        section, name = key.split(".")
+        section, name = key.split(".", 1)
         return str(self._words[section][name])
 
     def say(self, key: str, **values: Any) -> str:
@@ -103,7 +103,7 @@ class Page:
 
     def write(self, template: str, path: Path, **context: Any) -> None:
         """Write the page, and the figures in a folder beside it."""
-        loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (self._package, __package__)])
+        loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (self._package, "halfmoon.report")])
         environment = jinja2.Environment(
             loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
@@ -114,6 +114,9 @@ class Page:
             "picture": lambda name: _data_address(self._files[f"{name}.svg"]),
         }
         html = environment.get_template(template).render(context)
-        for name, content in self._files.items():
-            write(path.parent / "figures" / name, content)
+        self.write_figures(path.parent / "figures")
         write(path, html)
+
+    def write_figures(self, folder: Path) -> None:
+        for name, content in self._files.items():
+            write(folder / name, content)

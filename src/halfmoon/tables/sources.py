@@ -4,7 +4,7 @@ import csv
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,10 @@ class Reading:
     decimal: str | None = None  # . or ,
     dates: str | None = None  # dmy or mdy
     case: str | None = None  # keep or merge
+
+    @classmethod
+    def among(cls, options: dict[str, Any]) -> "Reading":
+        return cls(**{field.name: options.get(field.name) for field in fields(cls)})
 
 
 class Sheet:
@@ -119,13 +123,13 @@ def _workbook(path: Path, wanted: str | None) -> Sheet:
 
     try:
         with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(file)
         names = book.sheet_names
         numbered = {str(place): name for place, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
         if wanted is not None and str(wanted).casefold() not in numbered:
             raise InputError(f"it has no sheet {wanted!r}; --sheet takes one of {', '.join(names)}, or its number")
         for name in names if wanted is None else [numbered[str(wanted).casefold()]]:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height > 1 and sheet.width > 1 or (sheet.height and len(names) == 1) or wanted:
                 others = f" (--sheet picks among {len(names)})" if len(names) > 1 else ""
                 return Sheet([*sheet.to_python(skip_empty_area=False)], f"sheet {name}{others}")

@@ -1,6 +1,8 @@
 """Splits that do not leak: equal inputs stay together, classes keep their shares, and the future stays out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,14 @@ from halfmoon.errors import InputError
 from halfmoon.tables.roles import CLASSIFICATION, Dataset
 
 Split = tuple[Array, Array]  # which rows train and which are held out, as indices into the splitter's own rows
+
+
+def row_hashes(columns: Iterable[Array]) -> Array:
+    """Equal for rows that are equal in every column."""
+    hashes: Any = np.uint64(0)
+    for column in columns:
+        hashes = hashes * np.uint64(0x100000001B3) + pd.util.hash_array(np.nan_to_num(column + 0.0, nan=1e300))
+    return np.asarray(hashes)
 
 
 @dataclass(frozen=True)
@@ -24,11 +34,8 @@ class Splitter:
     @classmethod
     def of(cls, dataset: Dataset, seed: int, by_time: bool = True) -> "Splitter":
         """For `dataset.rows`."""
-        rows, hashes = dataset.rows, np.zeros(len(dataset.rows), np.uint64)
-        for field in dataset.inputs:
-            hashes = hashes * np.uint64(0x100000001B3) + pd.util.hash_array(
-                np.nan_to_num(field.values[rows] + 0.0, nan=1e300)
-            )
+        rows = dataset.rows
+        hashes = row_hashes(field.values[rows] for field in dataset.inputs)
         classes = dataset.targets[0].values[rows] if dataset.task == CLASSIFICATION else np.zeros(len(rows), int)
         clock = dataset.clock if by_time else None
         times = pd.Series(clock.values[rows]).ffill().bfill().to_numpy() if clock else None

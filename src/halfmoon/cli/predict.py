@@ -1,0 +1,22 @@
+import sys
+from argparse import Namespace
+
+from halfmoon.cli import say
+from halfmoon.files import refuse_overwriting
+from halfmoon.model import load
+from halfmoon.tables.reading import read_table
+from halfmoon.tables.sources import Reading
+from halfmoon.tables.writing import Output
+
+
+def run(options: Namespace) -> None:
+    path = options.model / "model.halfmoon" if options.model.is_dir() else options.model
+    refuse_overwriting([path, options.table], [options.out] if options.out else [])
+    model, table = load(path), read_table(options.table, Reading.among(vars(options)))
+    added = model.predict_frame(table, options.level)
+    if options.out:
+        Output(table, added).write(options.out)
+    else:
+        Output(table, added).write_csv(sys.stdout)
+    if doubtful := int((added["caution"] != "").sum()):
+        say(f"{doubtful:,} of {len(added):,} rows carry a caution; see the last column.")

@@ -1,0 +1,41 @@
+from argparse import Namespace
+
+from halfmoon.cli import printable, say
+from halfmoon.cli.dataset import describe, fitter_in, line
+from halfmoon.cli.parser import settings_in
+from halfmoon.errors import InputError
+from halfmoon.evaluation.comparison import compare
+from halfmoon.files import refuse_overwriting
+from halfmoon.report.ranking import draw_ranking
+from halfmoon.tables.writing import Output
+
+_MOST_LINES = 20
+
+
+def run(options: Namespace) -> None:
+    every, ranked = options.out / "sweep.csv", options.out / "ranking.csv"
+    refuse_overwriting([options.table], [every, ranked])
+    if len(dict(options.vary)) < len(options.vary):
+        raise InputError("--vary names one setting twice; list its values together, as FIELD=A,B,C")
+    settings = settings_in(options)
+    fitter = fitter_in(options, **{name: settings[name] for name in ("loss", "output") if name in settings})
+    print(describe(fitter.dataset), flush=True)
+    options.out.mkdir(parents=True, exist_ok=True)
+
+    comparison = compare(fitter, options.split, settings, dict(options.vary), options.seeds)
+    Output(None, comparison.networks).write(every)
+    Output(None, comparison.ranking).write(ranked)
+    draw_ranking(comparison, options.out, options.lang)
+    print(line("Recipe", comparison.recipe))
+    print(
+        line(
+            "Ranked by",
+            f"the median {comparison.measure} over seeds, on {comparison.validation_rows:,} validation rows",
+        )
+    )
+    table = comparison.ranking.head(_MOST_LINES).to_string(index=False, float_format="{:.4g}".format)
+    print("", *map(printable, table.splitlines()), "", sep="\n")
+    print(line("Wrote", f"{every}, {ranked}, {options.out / 'sweep.svg'}"))
+    if (comparison.networks["stop_reason"] == "interrupted").any():
+        say("halfmoon: interrupted; the ranking counts only the networks that finished")
+        raise SystemExit(130)
