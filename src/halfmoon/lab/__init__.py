@@ -12,7 +12,7 @@ import numpy as np
 from halfmoon.datasets import double_moon
 from halfmoon.errors import InputError
 from halfmoon.files import write
-from halfmoon.lab import lecture, studies, trials
+from halfmoon.lab import cures, lecture, studies, trials
 from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_points
 from halfmoon.lab.script import student_script
@@ -34,7 +34,7 @@ class Experiment(NamedTuple):
 EXPERIMENTS = {
     "step": Experiment("1", lecture.by_hand, {"hidden", "activation", "output", "learning_rate", "seed"}, 0),
     "sine": Experiment("2", partial(lecture.approximate, name="sine", frequency=1, neurons=2), _SINE, 1),
-    "homework": Experiment("3", partial(lecture.approximate, name="homework", frequency=6, neurons=5), _SINE, 1),
+    "homework": Experiment("3", cures.homework, _SINE, 2),
     "moons": Experiment("4", lecture.half_moons, _MOONS, 1),
     "distances": Experiment("4", lecture.distances, _MOONS - {"distance"}, len(lecture.DISTANCES)),
     "report": Experiment("5", trials.single_run, _MOONS - {"seeds"}, 0),
@@ -42,6 +42,7 @@ EXPERIMENTS = {
     "structure": Experiment("6", studies.structure, _MOONS - {"hidden"}, 16),
     "rates": Experiment("6", studies.learning_rate, _MOONS - {"learning_rate"}, 7),
     "activations": Experiment("6", studies.activation, _MOONS - {"activation", "output", "learning_rate"}, 7),
+    "cures": Experiment("7", cures.cures, {"seed", "seeds"}, 10),
 }
 
 

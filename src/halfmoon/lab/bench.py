@@ -45,13 +45,14 @@ class Bench:
         return recipe
 
     def train(self, *arguments: Any, **options: Any) -> Run:
-        run = train(*arguments, seed=self.seed, progress=False, **options)
+        run = train(*arguments, progress=False, **{"seed": self.seed} | options)
         if run.stop_reason == "interrupted":
             raise KeyboardInterrupt
         return run
 
-    def sweep(self, *arguments: Any, **options: Any) -> Sweep:
-        result = sweep(*arguments, seeds=self.seeds, progress=False, **options)
+    def sweep(self, *arguments: Any, count: int | None = None, **options: Any) -> Sweep:
+        seeds = range(self.seed, self.seed + count) if count else self.seeds
+        result = sweep(*arguments, seeds=seeds, progress=False, **options)
         if "interrupted" in result.stop_reasons:
             raise KeyboardInterrupt
         self.tick()

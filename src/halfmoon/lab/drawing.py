@@ -23,7 +23,8 @@ def plane(x: Array, columns: int = 150) -> tuple[Array, tuple[float, float, floa
 
 def over_plane(function: Callable[[Array], Array], x: Array, columns: int = 150) -> Array:
     grid, _ = plane(x, columns)
-    return function(grid.reshape(-1, 2)).reshape(grid.shape[:2])
+    values = function(grid.reshape(-1, 2))
+    return values.reshape(grid.shape[:2] + values.shape[1:])
 
 
 def draw_points(axes: Axes, x: Array, t: Array, size: float = 2) -> None:

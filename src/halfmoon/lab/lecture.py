@@ -44,10 +44,14 @@ def by_hand(bench: Bench) -> Results:
     return asdict(step) | {"sizes": network.sizes, "largest_gap": step.largest_gap}
 
 
-def approximate(bench: Bench, name: str, frequency: float, neurons: int) -> Results:
-    recipe = bench.recipe(
+def sine_recipe(bench: Bench, neurons: int) -> Recipe:
+    return bench.recipe(
         hidden=[neurons], activation="sigmoid", init=1, learning_rate=0.1, batch_size=1, shuffle=False, epochs=100
     )
+
+
+def approximate(bench: Bench, name: str, frequency: float, neurons: int) -> Results:
+    recipe = sine_recipe(bench, neurons)
     data = bench.settings(points=21, frequency=frequency)
     (p, t), (dense, truth) = sine(*data.values()), sine(441, data["frequency"], extent=2.2)
     run, many = bench.train(p, t, recipe), bench.sweep(p, t, recipe)

@@ -42,15 +42,11 @@ def sweep(
     grid = Grid(recipe or Recipe(), vary, seeds)
     training, held_out = prepare(x, t, sample_weight, validation, grid.recipes)
     result = Sweep(grid, training, validated=held_out is not None)
-    tasks = divide(grid, training, threads)
-
-    # A last few tasks would leave most cores idle, so each gets them all if its batches can be shared.
-    spare = len(tasks) % threads
-    last = tasks[-spare:] if 0 < spare <= threads // 2 and all(task.shareable for task in tasks[-spare:]) else []
+    together, in_turn = divide(grid, training, threads)
     done: dict[int, float] = {}  # networks' worth of work done in each task, by its first network
 
-    def run(task: Task) -> None:
-        cohort = enrol(task.entrants(), training, held_out, task.members, threads if task in last else 1)
+    def run(task: Task, threads: int = 1) -> None:
+        cohort = enrol(task.entrants(), training, held_out, task.members, threads)
         drive(cohort, interrupted, lambda: done.update({task.networks[0]: cohort.fractions().sum()}))
         result.record(task.networks, cohort)
         done[task.networks[0]] = len(task.networks)
@@ -59,6 +55,6 @@ def sweep(
         bar.show(sum(done.copy().values()) / len(result))
 
     with catching_interrupt() as interrupted, Progress("sweep", progress) as bar, one_blas_thread(grid.recipes):
-        work_through(tasks[: len(tasks) - len(last)], run, threads, interrupted, watch)
-        work_through(last, run, 1, interrupted, watch)
+        work_through(together, run, threads, interrupted, watch)
+        work_through(in_turn, lambda task: run(task, threads), 1, interrupted, watch)
     return result

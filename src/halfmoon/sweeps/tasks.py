@@ -32,7 +32,7 @@ class Task:
     sizes: tuple[int, ...]
     members: int
     seconds: float  # a guess
-    shareable: bool  # whether several threads would train it sooner
+    costs: Costs
 
     def entrants(self) -> Entrants:
         settings, seeds = np.divmod(self.networks, len(self.grid.seeds))
@@ -48,8 +48,8 @@ class Task:
         return Entrants(recipes, recipe_of, starts)
 
 
-def divide(grid: Grid, training: Examples, threads: int) -> list[Task]:
-    """Tasks that cover the grid, the longest first."""
+def divide(grid: Grid, training: Examples, threads: int) -> tuple[list[Task], list[Task]]:
+    """Tasks that cover the grid: those to run side by side, the longest first, and those to run one at a time."""
     families = defaultdict(list)
     for setting, recipe in enumerate(grid.recipes):
         families[_shared_settings(recipe)].append(setting)
@@ -71,5 +71,11 @@ def divide(grid: Grid, training: Examples, threads: int) -> list[Task]:
         for piece in range(pieces):
             first, last = groups * piece // pieces, groups * (piece + 1) // pieces
             part, seconds = networks[first * members : last * members], (last - first) * cycles / CYCLES_PER_SECOND
-            tasks.append(Task(grid, part, sizes, members, seconds, members == 1 and costs.shards(threads) > 1))
-    return sorted(tasks, key=lambda task: -task.seconds)
+            tasks.append(Task(grid, part, sizes, members, seconds, costs))
+    together = sorted((task for task in tasks if not task.costs.mostly_python), key=lambda task: -task.seconds)
+    in_turn = [task for task in tasks if task.costs.mostly_python]
+    # A last few tasks would leave most cores idle, so each gets them all if its batches can be shared.
+    spare = together[len(together) - len(together) % threads :]
+    if len(spare) <= threads // 2 and all(task.members == 1 and task.costs.shards(threads) > 1 for task in spare):
+        return together[: len(together) - len(spare)], spare + in_turn
+    return together, in_turn

@@ -52,6 +52,8 @@ def number(cell: Any, point: str) -> float | None:
             return (cell.hour + cell.minute / 60 + cell.second / 3600) / 24  # as a spreadsheet holds it
         return float(cell) if hasattr(cell, "__float__") and not isinstance(cell, bool | np.bool_) else None
     text = _UNITS.sub("", tidy(cell).replace("−", "-")).removeprefix("'")
+    if text[:1] + text[-1:] == "()":  # an accountant's minus
+        text = f"-{text[1:-1]}"
     if not _GRAMMARS[point].fullmatch(text):
         return None
     plain = re.sub(f"[^-+0-9e{point}]", "", text.lower().replace("d", "e")).replace(",", ".")

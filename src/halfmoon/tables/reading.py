@@ -93,6 +93,8 @@ def _from_sheet(sheet: Sheet, reading: Reading) -> Table:
     if all(cells.is_blank(cell) for row in sample[outline.first :] for cell in row):
         raise InputError("it has no rows of data below its header")
     decimal = reading.decimal or ("," if outline.decimal_marks == {","} else ".")
+    if sheet.delimiter == ";" and not (reading.decimal or outline.decimal_marks):
+        _refuse_doubtful_points(sample, outline)
     frame = sheet.body(outline.first, outline.width, outline.numeric, "." if sheet.delimiter == "," else decimal)
     frame = _without(frame, _blank_rows(frame))
     if header:
@@ -126,6 +128,14 @@ def _from_sheet(sheet: Sheet, reading: Reading) -> Table:
         outline.decimal_marks,
         remarks=remarks,
     )
+
+
+def _refuse_doubtful_points(sample: list[Row], outline: Outline) -> None:
+    """Where semicolons separate cells, a point often groups thousands."""
+    for r, row in enumerate(sample[outline.first :], outline.first + 1):
+        for cell in row:
+            if "." in cell and cells.kind_of(cell) == "number" and (whole := cells.number(cell, ",")) is not None:
+                raise InputError(f"row {r}: {cell!r} could be a fraction or {whole:g}; pass --decimal . or --decimal ,")
 
 
 def _rows(numbers: list[int]) -> str:

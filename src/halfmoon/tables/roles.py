@@ -23,6 +23,7 @@ _IDENTIFIER = re.compile(
     r"|sample|row|record|serial|obs|unnamed: ?0|.*[^\x00-\x7f]id|.*(序号|编号|组号|学号|行号|工号|单号|样本号)|样本",
     re.IGNORECASE,
 )
+_STAMP = re.compile(r"(?<![a-z])(date|datetime|time|timestamp|datum)(?![a-z])|日期|时间", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,9 @@ def assign_roles(
     for field in targets:
         if np.ptp(field.values[rows]) == 0:
             raise InputError(f"the target {field.name!r} has only one value; choose another with --target")
-    dates = [field for field in inputs if field.kind == "date"] + _ignored_dates(table, ignored, kinds)
+    dates = [field for field in inputs if field.kind == "date" or _is_stamp(field)] + _ignored_dates(
+        table, ignored, kinds
+    )
     clock = next((field for field in dates if _is_ordered(field.values[rows])), None)
     return Dataset(table, task, inputs, targets, {table.names[c]: left_out[c] for c in sorted(left_out)}, clock, rows)
 
@@ -141,8 +144,10 @@ def _default_targets(table: Table, kinds: dict[int, str], left_out: dict[int, st
     if not candidates:
         raise InputError("no column holds any values")
     last = candidates[-1]
-    if last in left_out or kinds[last] == "date":
-        what = left_out.get(last, "a date")
+    filled = np.flatnonzero(table.column(last).notna())
+    sparse = len(filled) < (filled[-1] + 1) / 2  # such as remarks on a few rows
+    if last in left_out or kinds[last] == "date" or sparse:
+        what = left_out.get(last, "mostly blank" if sparse else "a date")
         raise InputError(f"the last column, {table.names[last]!r}, is {what}; name the column to predict with --target")
     return [last]
 
@@ -214,6 +219,11 @@ def _ignored_dates(table: Table, ignored: Iterable[int], kinds: dict[int, str]) 
             except InputError:
                 break
     return fields
+
+
+def _is_stamp(field: Field) -> bool:
+    """A date kept as a number: Excel's 45292, or 20240101, or Unix time."""
+    return field.kind == "number" and bool(_STAMP.search(field.name)) and np.nanmin(field.values) > 10_000
 
 
 def _is_ordered(days: Array) -> bool:

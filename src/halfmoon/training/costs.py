@@ -17,6 +17,7 @@ CYCLES_PER_SECOND = 2.5e9  # a first guess at the pace, which training then meas
 _UPDATE_CYCLES = 12  # for one vector of parameters
 _MEETING_CYCLES = 2000  # for two threads to meet
 _TRANSFER_CYCLES = 12  # for one vector of gradient to cross between cores
+_PYTHON_CYCLES = 400_000  # in an epoch of a second-order optimizer
 _MAX_SHARDS = 16
 _MAX_TRANSFER = 1 << 21  # vectors of gradient in one step, from every thread to every other
 
@@ -25,7 +26,7 @@ MAX_MARQUARDT_SYSTEM = 8000  # the side of the matrix that is factored
 
 
 def _marquardt_cycles(optimizer: str, parameters: int, residuals: int, lanes: int) -> float:
-    """For the products, the factors and Python's share of an epoch. Refuses a system that is too large."""
+    """For the products and the factors of an epoch. Refuses a system that is too large."""
     side = min(parameters, residuals)
     if parameters > MAX_MARQUARDT_PARAMETERS or side > MAX_MARQUARDT_SYSTEM:
         raise InputError(
@@ -34,7 +35,7 @@ def _marquardt_cycles(optimizer: str, parameters: int, residuals: int, lanes: in
             "Use optimizer adam or lbfgs, or fewer neurons"
         )
     products = parameters * residuals * (side + 20) * (0.7 / lanes if side == parameters else 0.3)
-    return products + side**3 / 8 + 30 * side**2 + 400_000
+    return products + side**3 / 8 + 30 * side**2
 
 
 class Costs:
@@ -56,10 +57,18 @@ class Costs:
         self.by_network = float(spill * (self.batch * (4.5 * weights + 24 * neurons + 80) + update * self.parameters))
         self.alone = min(self.by_neuron, self.by_row)
         self._descent = recipe.optimizer in DESCENT
-        if recipe.optimizer == "lbfgs":
-            self.alone = self.by_row + 500 * self.parameters + 200_000
-        elif not self._descent:
-            self.alone = 2 * self.by_row + _marquardt_cycles(recipe.optimizer, self.parameters, rows * sizes[-1], lanes)
+        self._compiled = self.by_row
+        if recipe.optimizer in ("lm", "bayes"):
+            self._compiled += self.by_row + _marquardt_cycles(
+                recipe.optimizer, self.parameters, rows * sizes[-1], lanes
+            )
+        if not self._descent:
+            self.alone = self._compiled + _PYTHON_CYCLES
+
+    @property
+    def mostly_python(self) -> bool:
+        """Whether a step spends so long holding the GIL that threads would only hinder each other."""
+        return not self._descent and self._compiled < _PYTHON_CYCLES
 
     def members(self, networks: int) -> int:
         """How many of these networks should share a vector. One group counts as two, since it leaves cores idle."""

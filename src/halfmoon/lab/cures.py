@@ -1,0 +1,139 @@
+"""The report's three complaints about back-propagation, each measured beside its cure."""
+
+import time
+from typing import Any
+
+import numpy as np
+from scipy.stats import hypergeom
+
+from halfmoon.checks import Array
+from halfmoon.datasets import sine
+from halfmoon.fitting import fit
+from halfmoon.lab.bench import Bench, Results
+from halfmoon.lab.drawing import draw_band, draw_map, over_plane, quartiles
+from halfmoon.lab.lecture import FITTED, Moons, approximate, moons_recipe, sine_recipe
+from halfmoon.lab.trials import GOAL, Problem, with_constant
+from halfmoon.recipe import Recipe
+from halfmoon.report.page import GREY, ORANGE
+from halfmoon.sweeps import Sweep
+
+HOMEWORK_STARTS = 32
+MARQUARDT_EPOCHS = 300
+SINE_GOAL = 1e-4
+
+
+def _marquardt(recipe: Recipe) -> Recipe:
+    return recipe.replace(optimizer="lm", epochs=MARQUARDT_EPOCHS)
+
+
+def homework(bench: Bench) -> Results:
+    """It fails as set, and is then solved."""
+    results = approximate(bench, "homework", frequency=6, neurons=5)
+    (p, t), (dense, truth) = sine(*results["data"].values()), sine(401, results["data"]["frequency"])
+    many = bench.sweep(p, t, _marquardt(sine_recipe(bench, 5)), count=bench.changes.get("seeds", HOMEWORK_STARTS))
+    best = int(many.final_losses.argmin())
+    fitted, say = many.network(best).predict(dense), bench.page.say
+    with bench.page.figure("homework_solved") as figure:
+        left, right = figure.subplots(1, 2)
+        curves = np.log10(np.maximum(len(p) * many.losses, 1e-30))
+        left.plot(np.arange(1, MARQUARDT_EPOCHS + 1), curves.T, color=GREY, linewidth=0.5, alpha=0.5)
+        left.plot(np.arange(1, MARQUARDT_EPOCHS + 1), curves[best], color=ORANGE)
+        left.set(xlabel=say("figure.epoch"), ylabel=say("figure.log_sse"))
+        right.plot(p, t, "o", color=GREY, markersize=3)
+        right.plot(dense, fitted, color=ORANGE, label=say("figure.network"))
+        right.plot(dense, truth, "--", color="black", label="g(p)", linewidth=0.8)
+        right.set(xlabel="p")
+        right.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
+    errors = len(p) * many.final_losses
+    solved = {"starts": len(many), "errors": errors, "fitted": (errors < FITTED).sum(), "best": errors[best]}
+    return results | {"solved": solved | {"dense_error": np.square(fitted - truth).mean()}}
+
+
+def _carried_on(result: Sweep) -> tuple[Array, Array]:
+    """Epochs on a logarithmic scale, and the losses there; a run that has stopped keeps its last."""
+    epochs = np.unique(np.geomspace(1, result.epochs.max(), 100).round().astype(int))
+    return epochs, np.take_along_axis(result.losses, np.minimum(epochs, result.epochs[:, None]) - 1, axis=1)
+
+
+def _speed(bench: Bench) -> Results:
+    problem, say = Problem(bench), bench.page.say
+    report = Recipe(
+        hidden=[20], activation="sigmoid", output="sigmoid", init=1, init_bias=0.5, epochs=20_000, goal=GOAL
+    )
+    races = {
+        "sine": (sine(), sine_recipe(bench, 2).replace(epochs=20_000, goal=SINE_GOAL)),
+        "report": ((with_constant(problem.x), problem.t > 0), report.replace(learning_rate=0.05 * problem.rate_factor)),
+    }
+    results: Results = {}
+    with bench.page.figure("cure_speed") as figure:
+        for axes, (name, (data, recipe)) in zip(figure.subplots(1, 2), races.items(), strict=True):
+            results[name] = {"goal": recipe.goal, "optimizers": {}}
+            for optimizer in ("sgd", "lbfgs", "lm"):
+                own = recipe if optimizer == "sgd" else recipe.replace(optimizer=optimizer, epochs=MARQUARDT_EPOCHS)
+                many = bench.sweep(*data, own)
+                typical = int(np.argsort(many.epochs, kind="stable")[len(many) // 2])
+                runs = [
+                    bench.train(*data, own, seed=int(many.seeds[typical])) for _ in range(2)
+                ]  # the first may compile
+                row = {
+                    "reached": (many.stop_reasons == "goal").mean(),
+                    "epochs": many.epochs[typical],
+                    "seconds": runs[1].seconds,
+                }
+                results[name]["optimizers"][optimizer] = row
+                epochs, losses = _carried_on(many)
+                draw_band(axes, epochs, quartiles(losses), label=say(f"optimizer.{optimizer}"))
+            axes.set(
+                xscale="log",
+                yscale="log",
+                title=say(f"cures.{name}"),
+                xlabel=say("figure.epoch"),
+                ylabel=say("figure.mse"),
+            )
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return results
+
+
+def _minima(bench: Bench) -> Results:
+    """The chance that the best of k starts fits the homework, from k drawn out of many."""
+    (p, t), recipe, results = sine(frequency=6), sine_recipe(bench, 5), {}
+    for optimizer, own in (("sgd", recipe.replace(epochs=10_000)), ("lm", _marquardt(recipe))):
+        many = bench.sweep(p, t, own, count=2 * HOMEWORK_STARTS)
+        fits = int((len(p) * many.final_losses < FITTED).sum())
+        chances = {str(k): hypergeom.sf(0, len(many), fits, k) for k in (1, 2, 4, 8, 16, 32)}
+        results[optimizer] = {"starts": len(many), "epochs": own.epochs, "fitted": fits, "chances": chances}
+    return results
+
+
+def _architecture(bench: Bench) -> list[Results]:
+    rows = []
+    with bench.page.figure("cure_architecture", height=2.5) as figure:
+        for axes, distance in zip(figure.subplots(1, 2), (-4, -6), strict=True):
+            moons = Moons(bench, distance=distance)
+            many = bench.sweep(moons.scaled(moons.x), moons.t, moons_recipe(bench))
+            errors = [moons.test_errors(many.network(k)) for k in range(len(many))]
+            began = time.perf_counter()
+            model: Any = fit(moons.x, moons.t, seed=bench.seed, effort="quick", progress=False)
+            rows.append(
+                {
+                    "distance": distance,
+                    "seconds": time.perf_counter() - began,
+                    "chosen": list(dict.fromkeys("-".join(map(str, network.sizes)) for network in model.networks)),
+                    "errors": (model.predict(moons.test_x) != moons.test_t).sum(),
+                    "lecture_median": np.median(errors),
+                    "lecture_worst": max(errors),
+                }
+            )
+            draw_map(axes, over_plane(model.predict_proba, moons.x, 200)[..., 1], moons.x, moons.t, (0, 1), 1.5)
+            axes.set_title(f"d = {distance}")
+            axes.set_axis_off()
+    return rows
+
+
+def cures(bench: Bench) -> Results:
+    return {
+        "seeds": len(bench.seeds),
+        "speed": _speed(bench),
+        "minima": _minima(bench),
+        "architecture": _architecture(bench),
+    }
