@@ -65,11 +65,11 @@ def work_through(
     stop: threading.Event,
     watch: Callable[[], object],
 ) -> None:
-    """Workers take the items in turn until `stop` is set. This thread stays free for Ctrl-C, and calls `watch`."""
+    """Workers take the items in turn until `stop` is set. This thread calls `watch`, and works only if alone."""
     queue, workers, leaving = deque(items), min(workers, len(items)), threading.Semaphore(0)
 
     def serve(rank: int) -> None:
-        if rank == 0:
+        if rank == 0 and workers > 1:
             for _ in range(workers):
                 while not (leaving.acquire(timeout=0.1) or stop.is_set()):
                     watch()
@@ -81,7 +81,9 @@ def work_through(
                 except IndexError:
                     break
                 work(item)
+                if rank == 0:
+                    watch()
         finally:
             leaving.release()
 
-    side_by_side(serve, workers + 1, abandon=stop.set)
+    side_by_side(serve, workers + (workers > 1), abandon=stop.set)

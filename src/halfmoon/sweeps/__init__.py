@@ -1,5 +1,6 @@
 """Many networks at once: every combination of some settings, times some seeds."""
 
+import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -43,11 +44,18 @@ def sweep(
     training, held_out = prepare(x, t, sample_weight, validation, grid.recipes)
     result = Sweep(grid, training, validated=held_out is not None)
     together, in_turn = divide(grid, training, threads)
+    caller = threading.current_thread()
     done: dict[int, float] = {}  # networks' worth of work done in each task, by its first network
 
     def run(task: Task, threads: int = 1) -> None:
         cohort = enrol(task.entrants(), training, held_out, task.members, threads)
-        drive(cohort, interrupted, lambda: done.update({task.networks[0]: cohort.fractions().sum()}))
+
+        def report() -> None:
+            done[task.networks[0]] = cohort.fractions().sum()
+            if threading.current_thread() is caller:
+                watch()
+
+        drive(cohort, interrupted, report)
         result.record(task.networks, cohort)
         done[task.networks[0]] = len(task.networks)
 

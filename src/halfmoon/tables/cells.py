@@ -22,6 +22,7 @@ _GRAMMARS = {
     point: re.compile(_NUMBER.replace("P", re.escape(point)).replace("G", re.escape(group)), re.ASCII)
     for point, group in (".,", ",.")
 }
+_PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")
 _UNITS = re.compile(r" ?[$€£¥%] ?")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -51,6 +52,8 @@ def number(cell: Any, point: str) -> float | None:
         if isinstance(cell, datetime.time):
             return (cell.hour + cell.minute / 60 + cell.second / 3600) / 24  # as a spreadsheet holds it
         return float(cell) if hasattr(cell, "__float__") and not isinstance(cell, bool | np.bool_) else None
+    if point == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
     text = _UNITS.sub("", tidy(cell).replace("−", "-")).removeprefix("'")
     if text[:1] + text[-1:] == "()":  # an accountant's minus
         text = f"-{text[1:-1]}"

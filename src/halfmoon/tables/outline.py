@@ -64,9 +64,7 @@ def _header_rows(sample: list[Row], kinds: dict[int, list[str]], wide: list[int]
         under = [(kinds[r][c], str(sample[r][c])) for c in valued if c < len(kinds[r])]
         values = sum(kind in ("number", "date") for kind, _ in under)
         words = sum(kind == "text" and not (values and _is_typo(text)) for kind, text in under)
-        if not heads and (words or _counts_columns(sample[r], sample[wide[-1]])):
-            heads.append(r)
-        elif words and (not values or words > len(valued) / 2 > 1 or str(sample[heads[-1]][0]).endswith((":", "："))):
+        if (not heads and (words or _counts_columns(sample[r], sample[wide[-1]]))) or (words and (not values or words > len(valued) / 2 > 1 or str(sample[heads[-1]][0]).endswith((":", "：")))):
             heads.append(r)
         else:
             break

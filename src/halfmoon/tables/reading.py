@@ -13,10 +13,13 @@ import pandas as pd
 from halfmoon.errors import InputError
 from halfmoon.tables import cells
 from halfmoon.tables.outline import Outline, footer_rows, names_from, outline_of
-from halfmoon.tables.sources import MAX_COLUMNS, MAX_ROWS, Reading, Row, Sheet, open_sheet
+from halfmoon.tables.sources import Reading, Row, Sheet, open_sheet
 from halfmoon.tables.table import Table
 
-_SAMPLE_CELLS = 3000
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+
+_SAMPLE_CELLS = 1500
 _SAMPLE_ROWS = (40, 200)
 
 

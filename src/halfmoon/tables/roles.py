@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,7 +39,7 @@ class Field:
     labels: list[Any] | None = None
     date_order: str | None = None
 
-    @property
+    @cached_property
     def present(self) -> Array:
         return np.asarray(~np.isnan(self.values) if self.labels is None else self.values >= 0)
 
@@ -87,7 +89,7 @@ def assign_roles(
     if both := set(chosen) & set(ignored):
         raise InputError(f"column {table.names[both.pop()]!r} is given to both --target and --ignore")
     kinds = {c: table.kind(c) for c in range(len(table.names))}
-    left_out = {c: "ignored" for c in ignored}
+    left_out = dict.fromkeys(ignored, "ignored")
     for c, kind in kinds.items():
         if c not in (*chosen, *ignored, *forced) and (reason := _unusable(table, c, kind)):
             left_out[c] = reason
@@ -156,8 +158,7 @@ def _refuse_blank_ending(field: Field, target: Field) -> None:
     """Rows that wait for a prediction mark their column as the target, unless its blanks could be chance."""
     present = field.present
     ending = int(present[::-1].argmax())
-    share = max(1 - present[: len(present) - ending].mean(), 0.02)
-    if share**ending < 1e-3:
+    if ending and max(1 - present[:-ending].mean(), 0.02) ** ending < 1e-3:
         raise InputError(
             f"column {field.name!r} ends in {ending} blank rows, as a column to be predicted would; "
             f"pass --target with {field.name!r} or with {target.name!r}"
@@ -176,6 +177,8 @@ def _read_targets(table: Table, chosen: list[int], kinds: dict[int, str], task: 
     (c,) = chosen
     if kinds[c] == "number" and (not task or table.column(c).dtype.kind != "O" or table.origin):
         field = read_field(table, c, "number")
+        if not task and _is_varied(field.values[:1000], 20):
+            return REGRESSION, [field]
         distinct = np.unique(field.values[field.present])
         whole, repeats = np.array_equal(distinct, distinct.round()), len(distinct) <= 0.8 * field.present.sum()
         if not task and not (whole and repeats and len(distinct) <= 20):
@@ -200,11 +203,18 @@ def _limit_categories(field: Field, advice: str) -> None:
         )
 
 
+def _is_varied(values: Array, more_than: int) -> bool:
+    """A quick look at a few rows, which settles most columns."""
+    return len(np.unique(values[~np.isnan(values)])) > more_than
+
+
 def _uninformative(field: Field, rows: Array) -> str | None:
+    _limit_categories(field, "categories; leave it out with --ignore")
+    if _is_varied(field.values[rows[:100]], 2):
+        return None
     present = field.present[rows]
     if not present.any():
         return "empty"
-    _limit_categories(field, "categories; leave it out with --ignore")
     marks_some = field.labels is not None and not present.all()  # such as an x in some rows and blanks in the rest
     return "constant" if np.ptp(field.values[rows][present]) == 0 and not marks_some else None
 
@@ -212,12 +222,12 @@ def _uninformative(field: Field, rows: Array) -> str | None:
 def _ignored_dates(table: Table, ignored: Iterable[int], kinds: dict[int, str]) -> list[Field]:
     """A date that is no input still says which rows are the future."""
     fields = []
-    for c in (c for c in ignored if kinds[c] == "date"):
-        for order in ("dmy", "mdy"):
-            try:
-                fields.append(Field(table.names[c], c, "date", table.dates(c, order)[0]))
-            except InputError:
-                break
+    for c in ignored:
+        with suppress(InputError):  # a fault in an ignored column stops nothing
+            if kinds[c] == "date":
+                fields += [Field(table.names[c], c, "date", table.dates(c, order)[0]) for order in ("dmy", "mdy")]
+            elif kinds[c] == "number" and _is_stamp(field := read_field(table, c, "number")):
+                fields.append(field)
     return fields
 
 

@@ -14,11 +14,10 @@ import pandas as pd
 from halfmoon.errors import InputError
 from halfmoon.tables import cells
 
-MAX_ROWS = 20_000_000
-MAX_COLUMNS = 20_000
 MAX_TEXT_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
 
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # unrestricted, numbers under a GBK header pass for Big5
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MISSING_SPELLINGS = sorted(
     {case(word) for word in cells.MISSING for case in (str.lower, str.upper, str.title)} | {"NaN"}
@@ -65,6 +64,15 @@ class Sheet:
         return Sheet(list(zip_longest(*rows, fillvalue="")), f"{self.description}, transposed")
 
 
+def _telling_part(path: Path) -> bytes:
+    """The first lines that are not all ASCII, since a large file takes long to decode in four ways."""
+    with path.open("rb") as file:
+        part = b"ASCII"
+        while part and part.isascii():
+            part = file.read(1 << 18) + file.readline()
+        return part + file.read(len(part) % 2 if b"\0" in part else 0)  # a line of UTF-16 ends a byte later
+
+
 class Text(Sheet):
     """Delimited text, which stays on disk: pandas reads the body, and `rows` streams the cells as they are written."""
 
@@ -73,10 +81,10 @@ class Text(Sheet):
         from clevercsv import Detector
 
         if not encoding:
-            guess = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
-            if guess is None:
+            guesses = charset_normalizer.from_bytes(_telling_part(path), cp_isolation=_ENCODINGS, threshold=1)
+            if not guesses:
                 raise InputError("it is not text in a common encoding; name its encoding with --encoding")
-            encoding = guess.encoding
+            encoding = "utf_8" if any("utf_8" in one.could_be_from_charset for one in guesses) else guesses[0].encoding
         self._path, self._encoding = path, encoding
         with path.open(encoding=encoding) as file:
             lines = [line[:2000] for line in islice(file, 60) if line.strip()]
@@ -85,6 +93,7 @@ class Text(Sheet):
         sample = "\n".join(re.sub(" +", " ", line.strip(" \n\ufeff")) for line in lines)
         dialect = Detector().detect(re.sub(r" ?([;\t|]) ?|(,) ", r"\1\2", sample), delimiters=list(",;\t| "))
         self.delimiter = (dialect and dialect.delimiter) or ","
+        self._spaced = f"{self.delimiter} " in sample
         names = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
         self.description = f"text in {encoding.replace('_', '-')}, separated by {names[self.delimiter]}"
 
@@ -96,19 +105,20 @@ class Text(Sheet):
             yield from csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
 
     def body(self, first: int, width: int, numeric: set[int], decimal: str) -> Any:
-        with self._path.open(encoding=self._encoding, newline="") as file, warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are read cell by cell later
             warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop cells
-            for _ in islice(csv.reader(file, delimiter=self.delimiter, skipinitialspace=True), first):
-                pass
             frame = pd.read_csv(
-                file,
+                self._path,
+                encoding=self._encoding,
+                compression=None,
+                skiprows=first,
+                header=None,
                 sep=r"\s+" if self.delimiter == " " else self.delimiter,
                 names=range(width),
                 index_col=False,
-                nrows=MAX_ROWS + 1,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=self._spaced,
                 decimal=decimal,
                 dtype={column: object for column in range(width) if column not in numeric},
                 keep_default_na=False,
@@ -130,7 +140,7 @@ def _workbook(path: Path, wanted: str | None) -> Sheet:
             raise InputError(f"it has no sheet {wanted!r}; --sheet takes one of {', '.join(names)}, or its number")
         for name in names if wanted is None else [numbered[str(wanted).casefold()]]:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if sheet.height > 1 and sheet.width > 1 or (sheet.height and len(names) == 1) or wanted:
+            if (sheet.height > 1 and sheet.width > 1) or (sheet.height and len(names) == 1) or wanted:
                 others = f" (--sheet picks among {len(names)})" if len(names) > 1 else ""
                 return Sheet([*sheet.to_python(skip_empty_area=False)], f"sheet {name}{others}")
     except CalamineError as error:

@@ -13,6 +13,7 @@ from halfmoon.tables import cells
 from halfmoon.tables.sources import Reading, Sheet
 
 _KIND_SAMPLE = 2000  # cells looked at to tell what a column holds
+_LARGEST = 1e150  # so that a square is finite
 _SHORT_WORDS = {"no", "ok", "on", "off", "up", "all"}
 
 
@@ -59,7 +60,7 @@ class Table:
     def kind(self, c: int) -> str:
         """number, date, text, or missing if it holds nothing. The majority decides, so a typo is found as one."""
         column = self.column(c)
-        if column.isna().all():
+        if column.iloc[:100].isna().all() and column.isna().all():
             return "missing"
         if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
             return "text"
@@ -92,8 +93,12 @@ class Table:
         if column.dtype.kind == "m":
             column = column.dt.total_seconds()
         values = column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "iufb" else self._spelled_numbers(c)
-        if (huge := np.abs(values) > 1e150).any():
-            raise self.fault(c, int(huge.argmax()), "is too large to compute with; correct it, or leave it blank")
+        if np.fmax.reduce(values) > _LARGEST or np.fmin.reduce(values) < -_LARGEST:
+            raise self.fault(
+                c,
+                int(np.argmax(np.abs(values) > _LARGEST)),
+                "is too large to compute with; correct it, or leave it blank",
+            )
         return np.asarray(values)
 
     def _spelled_numbers(self, c: int) -> Array:

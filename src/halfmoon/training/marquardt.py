@@ -19,6 +19,9 @@ from halfmoon.training.whole_set import WholeSet
 LEAST_DAMPING, MOST_DAMPING = 1e-20, 1e10
 LEAST_GRADIENT = 1e-7
 
+_LEAST_PENALTY, _MOST_PENALTY = 1e-12, 1e12
+_MOST_RETRIES = 50  # with a new penalty, in one epoch
+
 
 class Marquardt(WholeSet):
     _FIRST_DAMPING, _EASING, _STIFFENING = 0.001, 0.1, 10.0
@@ -28,41 +31,51 @@ class Marquardt(WholeSet):
         self._system = Dual if training.t.size < len(self.surface.places) else Primal
         self._damping = np.array([self.recipe.damping or self._FIRST_DAMPING])
         self._penalty = self.surface.is_weight * (len(training) * self.recipe.weight_decay / 2)
-        self._loss: float | None = None
+        self._loss = np.nan
 
     def memory(self) -> dict[str, Array]:
         return super().memory() | {"damping": self._damping}
 
     def advance(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
+        self._loss = self.surface.loss(self.point)
         with np.errstate(all="ignore"):
             self._epoch()
             while self.running and time.monotonic() < deadline:
                 self._epoch()
 
-    def _reweigh(self, system: Primal | Dual, weights: Array, summed_loss: float) -> None:
-        """A chance to change the penalty before an epoch."""
+    def _reweigh(self, system: Primal | Dual, weights: Array, stuck: bool) -> bool:
+        """A chance to change the penalty, before an epoch and when no step helps. Says whether it did."""
+        return False
 
     def _epoch(self) -> None:
-        places, rows = self.surface.places, len(self.training)
-        if self._loss is None:
-            self._loss = self.surface.loss(self.point)
-        system, weights = self._system(self.surface.jacobians(self.point)), self.point[places].astype(float)
-        self._reweigh(system, weights, rows * self._loss)
+        system = self._system(self.surface.jacobians(self.point))
+        weights = self.point[self.surface.places].astype(float)
+        self._reweigh(system, weights, stuck=False)
+        for _ in range(_MOST_RETRIES):
+            if self._step(system, weights):
+                self.close_epoch(self._loss)
+                return
+            self.point[self.surface.places] = weights
+            if not self._reweigh(system, weights, stuck=True):
+                break
+            self._damping[0] = self._FIRST_DAMPING
+        self.converge()
+
+    def _step(self, system: Primal | Dual, weights: Array) -> bool:
+        rows = len(self.training)
         objective = rows * self._loss + self._penalty @ weights**2
         gradient = 2 * np.linalg.norm(system.slope + self._penalty * weights) / rows
         while self._damping[0] <= MOST_DAMPING and gradient >= LEAST_GRADIENT:
             with suppress(np.linalg.LinAlgError):
                 trial = weights + system.step(self._damping[0], self._penalty, weights)
-                self.point[places] = trial
+                self.point[self.surface.places] = trial
                 loss = self.surface.loss(self.point)
                 if rows * loss + self._penalty @ trial**2 < objective:
                     self._loss, self._damping[0] = loss, max(self._damping[0] * self._EASING, LEAST_DAMPING)
-                    self.close_epoch(loss)
-                    return
+                    return True
             self._damping[0] *= self._STIFFENING
-        self.point[places] = weights
-        self.converge()
+        return False
 
 
 class Bayes(Marquardt):
@@ -74,27 +87,32 @@ class Bayes(Marquardt):
     """
 
     _FIRST_DAMPING, _EASING, _STIFFENING = 0.005, 0.5, 5.0  # gentle easing wastes fewer factorisations
-    _FIRST_PENALTY = 0.3
-    _EPOCHS_PER_ESTIMATE = 3
-    _MOST_CHANGE = 3  # at once. The errors of a network that has barely begun would otherwise pass for noise
+    _EPOCHS_PER_ESTIMATE, _MOST_CHANGE = 3, 3
+    # The errors of a network that has barely begun would pass for noise, and a penalty to match would flatten it for
+    # good. So the penalty starts small, as a share of the targets' summed variance, and at first may only fall.
+    _FIRST_PENALTY, _GRACE_EPOCHS = 1e-4, 15
 
     def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None) -> None:
         super().__init__(entrants, training, validation)
-        self._penalty[:] = self._FIRST_PENALTY
+        variance = training.t[:: len(training) // 10_000 + 1].var(axis=0).mean() if self.recipe.loss == "squared" else 1
+        self._penalty[:] = max(self._FIRST_PENALTY * len(training) * min(variance, 1), _LEAST_PENALTY)
 
     def memory(self) -> dict[str, Array]:
         return super().memory() | {"penalty": self._penalty, "gamma": self.effective_parameters}
 
-    def _reweigh(self, system: Primal | Dual, weights: Array, summed_loss: float) -> None:
-        if self.watches["epochs"][0, 0] % self._EPOCHS_PER_ESTIMATE:
-            return
+    def _reweigh(self, system: Primal | Dual, weights: Array, stuck: bool) -> bool:
+        epoch, old = self.watches["epochs"][0, 0], self._penalty[0]
+        if epoch % self._EPOCHS_PER_ESTIMATE and not stuck:
+            return False
         try:
             gamma = self.effective_parameters[0] = np.clip(system.determined(self._penalty), 0, 1).sum()
         except np.linalg.LinAlgError:
-            self._penalty *= self._STIFFENING
-            return
-        alpha = gamma / (2 * weights @ weights + 1e-30)
+            self._penalty *= self._MOST_CHANGE
+            return False
         residuals = np.count_nonzero(self.training.weights) * self.training.t.shape[1]
-        beta = max(residuals - gamma, 1) / (2 * summed_loss + 1e-30) if self.recipe.loss == "squared" else 1
-        wanted = np.clip(alpha / beta, 1e-12, 1e12)
-        self._penalty[:] = np.clip(wanted, self._penalty / self._MOST_CHANGE, self._penalty * self._MOST_CHANGE)
+        alpha, beta = gamma / (2 * weights @ weights + 1e-30), 1.0
+        if self.recipe.loss == "squared":
+            beta = max(residuals - gamma, 1) / (2 * len(self.training) * self._loss + 1e-30)
+        most = old * (self._MOST_CHANGE if stuck or epoch >= self._GRACE_EPOCHS else 1)
+        self._penalty[:] = np.clip(np.clip(alpha / beta, old / self._MOST_CHANGE, most), _LEAST_PENALTY, _MOST_PENALTY)
+        return bool(abs(self._penalty[0] / old - 1) > 1e-3)

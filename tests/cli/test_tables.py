@@ -1,0 +1,180 @@
+"""fit, predict and sweep, as a user runs them."""
+
+import csv
+import io
+import json
+from html import unescape
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import halfmoon as hm
+from halfmoon.cli import main
+from halfmoon.evaluation import Evaluation
+
+NAMES = ["<script>alert(1)</script>", "=1+1", "$x_1$", "\x1b[31m[red]温度"]
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    rng, path = np.random.default_rng(0), tmp_path_factory.mktemp("tables") / "data.csv"
+    frame = pd.DataFrame(rng.normal(size=(200, 4)).round(3), columns=NAMES)
+    frame.insert(0, "ID", [f"{k:05}" for k in range(200)])
+    frame["grade"], frame["y"] = (
+        rng.choice(["@SUM(A1)", "-", "$\\bad$"], 200),
+        (frame[NAMES[0]] * frame[NAMES[2]]).round(3),
+    )
+    frame.loc[197:, "y"] = np.nan
+    frame.to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def fitted(table):
+    assert run("fit", table, "--out", table.parent / "out", "--effort", "quick") == 0
+    return table.parent / "out"
+
+
+def test_json_is_all_that_is_printed_and_text_stays_text(table, tmp_path, capsys):
+    assert run("fit", table, "--out", tmp_path, "--json", "--preset", "fitnet", "--lang", "zh") == 0
+    out, err = capsys.readouterr()
+    summary = json.loads(out)
+    assert (summary["task"], summary["rows"], summary["targets"]) == ("regression", 197, ["y"])
+    assert summary["inputs"] == [*NAMES, "grade"]
+    assert summary["test"].keys() >= {"rmse", "mae", "r2"}
+    assert "ID (an identifier)" in err
+    assert "<script>alert(1)</script>, =1+1, $x_1$, \\x1b[31m[red]温度" in err
+    assert "验证集" in (tmp_path / "figures" / "scatter_1.svg").read_text(encoding="utf-8")
+
+
+def test_the_report_is_self_contained_and_text_stays_text(fitted):
+    page = (fitted / "report.html").read_text(encoding="utf-8")
+    assert "<script" not in page
+    assert NAMES[0] in unescape(page)
+    assert page.count(' src="') == page.count(' src="data:') == len(list((fitted / "figures").glob("*.svg"))) == 6
+    figure = (fitted / "figures" / "importance.svg").read_text(encoding="utf-8")
+    assert "<script" not in figure
+    assert ">$x_1$<" in figure
+
+
+def test_rows_without_a_target_are_predicted(fitted):
+    waiting = pd.read_csv(fitted / "predictions.csv", dtype={"ID": str})
+    assert waiting["ID"].tolist() == ["00197", "00198", "00199"]
+    assert waiting["predicted y"].notna().all()
+
+
+def test_classes(table, tmp_path, capsys):
+    assert (
+        run("fit", table, "--out", tmp_path, "--target", "grade", "--ignore", "y", "--hidden", "2", "--effort", "quick")
+        == 0
+    )
+    assert "accuracy" in capsys.readouterr().out
+    assert ">$\\bad$<" in (tmp_path / "figures" / "confusion.svg").read_text(encoding="utf-8")
+    assert run("predict", tmp_path, table) == 0
+    assert set(pd.read_csv(io.StringIO(capsys.readouterr().out))["predicted grade"]) <= {"'@SUM(A1)", "-", "$\\bad$"}
+
+
+def test_predict_keeps_cells_as_written_and_writes_no_formula(table, fitted, tmp_path, capsys):
+    expected = hm.load(fitted / "model.halfmoon").predict(table)
+    for arguments in ([], ["--out", tmp_path / "p.csv"], ["--out", tmp_path / "p.xlsx"]):
+        assert run("predict", fitted / "model.halfmoon", table, *arguments) == 0
+    printed = capsys.readouterr().out
+    assert (tmp_path / "p.csv").read_bytes() == printed.encode("utf-8-sig")
+    header, *rows = csv.reader(io.StringIO(printed))
+    assert (header[2], rows[7][0]) == ("'=1+1", "00007")
+    assert [float(row[header.index("predicted y")]) for row in rows] == expected.tolist()
+    assert not any(cell.startswith(("=", "@")) for row in rows for cell in row)
+    np.testing.assert_array_equal(hm.load(fitted / "model.halfmoon").predict(tmp_path / "p.csv"), expected)
+
+    sheet = openpyxl.load_workbook(tmp_path / "p.xlsx").active
+    assert (sheet["C1"].value, sheet["A9"].value, sheet["H2"].value) == ("=1+1", "00007", pytest.approx(expected[0]))
+    assert "f" not in {cell.data_type for row in sheet.iter_rows() for cell in row}
+
+
+def test_a_semicolon_file_gets_a_semicolon_answer(table, fitted, tmp_path, capsys):
+    frame = pd.read_csv(table).drop(columns="y").iloc[:1, ::-1]
+    frame.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
+    assert run("predict", fitted, tmp_path / "new.csv") == 0
+    answer = pd.read_csv(io.StringIO(capsys.readouterr().out), sep=";", decimal=",")
+    assert answer["predicted y"][0] == pytest.approx(hm.load(fitted / "model.halfmoon").predict(frame)[0])
+
+
+def test_sweep(table, tmp_path, capsys):
+    assert (
+        run(
+            "sweep",
+            table,
+            "--out",
+            tmp_path,
+            "--vary",
+            "hidden=1,8x8",
+            "--vary",
+            "optimizer=adam,lm",
+            "--seeds",
+            4,
+            "--epochs",
+            30,
+        )
+        == 0
+    )
+    every, ranking = pd.read_csv(tmp_path / "sweep.csv"), pd.read_csv(tmp_path / "ranking.csv")
+    assert (len(every), ranking["hidden"][0]) == (16, "8x8")
+    assert ranking["median"].is_monotonic_increasing
+    assert ranking["best"].min() == every["rmse"].min()
+    assert "8x8" in capsys.readouterr().out
+    assert "hidden=8x8, optimizer=lm" in (tmp_path / "sweep.svg").read_text(encoding="utf-8")
+
+
+def test_faults_get_one_line_and_lose_nothing(table, fitted, tmp_path, capsys):
+    (tmp_path / "cut").write_bytes((fitted / "model.halfmoon").read_bytes()[:500])
+    before = table.read_bytes()
+    for arguments, message in [
+        (["fit", tmp_path / "absent.csv"], "No such file"),
+        (["fit", table, "--target", "z"], "no column 'z'"),
+        (["fit", table, "--encoding", "klingon"], "--encoding"),
+        (["fit", table, "--out", tmp_path, "--split", "2"], "split must be"),
+        (["fit", fitted / "predictions.csv", "--out", fitted], "also an input"),
+        (["predict", fitted, table, "--out", table], "also an input"),
+        (["predict", fitted, table, "--out", tmp_path / "p.doc"], ".csv or .xlsx"),
+        (["predict", tmp_path / "cut", table], "cut short"),
+        (["sweep", table, "--out", tmp_path, "--vary", "speed=1,2"], "'speed' is not a setting"),
+    ]:
+        assert run(*arguments) == 1
+        (line,) = capsys.readouterr().err.splitlines()
+        assert message in line
+    assert table.read_bytes() == before
+
+
+def test_a_file_that_excel_has_locked_is_explained(table, fitted, tmp_path, capsys, monkeypatch):
+    def locked(*_):
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(Path, "replace", locked)
+    assert run("predict", fitted, table, "--out", tmp_path / "p.xlsx") == 1
+    assert "p.xlsx: permission denied. If it is open in Excel" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_run_leaves_the_earlier_model(table, fitted, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    before = (fitted / "model.halfmoon").read_bytes()
+    monkeypatch.setattr(Evaluation, "write_report", fail)
+    assert run("fit", table, "--out", fitted, "--preset", "fitnet") == 1
+    assert (fitted / "model.halfmoon").read_bytes() == before
+
+
+def test_a_gbk_console_and_a_locale_that_is_not_utf_8(table, tmp_path, python):
+    arguments = "-X", "warn_default_encoding", "-m", "halfmoon", "fit", table, "--out", tmp_path, "--preset", "fitnet"
+    done = python(*arguments, PYTHONIOENCODING="gbk", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert done.returncode == 0, done.stderr
+    assert "温度" in done.stdout.decode("gbk")
+    assert not [line for line in done.stderr.splitlines() if b"EncodingWarning" in line and b"/halfmoon/" in line]

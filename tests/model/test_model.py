@@ -1,0 +1,111 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import halfmoon as hm
+
+VERSION_1 = Path(__file__).with_name("version_1.halfmoon")
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame(
+    {"stamp": 1.7e9 + RNG.uniform(0, 10, 120), "steel": RNG.choice(["soft", "hard"], 120), "load": RNG.normal(size=120)}
+)
+Y = (FRAME.stamp - 1.7e9) + 5 * (FRAME.steel == "hard")
+
+
+@pytest.fixture(scope="module")
+def model():
+    return hm.fit(FRAME, Y.rename("life"), effort="quick")
+
+
+def test_a_large_offset_loses_no_precision(model):
+    np.testing.assert_allclose(model.predict(FRAME), Y, atol=0.05)
+
+
+def test_columns_are_matched_by_name_or_else_by_place(model):
+    expected = model.predict(FRAME)
+    other = FRAME.iloc[:, ::-1].assign(extra="x", steel=FRAME.steel.str.upper() + " ").rename(columns={"load": " LOAD"})
+    np.testing.assert_array_equal(model.predict(other), expected)
+    np.testing.assert_array_equal(model.predict(FRAME.to_numpy()), expected)
+    for row in (FRAME.iloc[3], FRAME.iloc[3].to_dict(), FRAME.iloc[3].tolist(), FRAME[3:4]):
+        assert model.predict(row).tolist() == [expected[3]]
+    with pytest.raises(hm.InputError, match="lacks the model's columns 'load'"):
+        model.predict(FRAME.drop(columns="load"))
+    with pytest.raises(hm.InputError, match="expected the model's 3 inputs"):
+        model.predict(np.ones((4, 7)))
+
+
+def test_doubtful_rows_are_pointed_out(model):
+    new = pd.DataFrame(
+        {"stamp": 1.7e9 + np.array([5, 50, 5]), "steel": ["soft", None, "brass"], "load": [0, 9, np.nan]}
+    )
+    assert model.predict_frame(new)["caution"].tolist() == [
+        "",
+        "outside the training range: stamp, load; filled in: steel",
+        "filled in: load; unseen category: steel",
+    ]
+    assert model.predict(new)[2] == pytest.approx(5 + 5 * (FRAME.steel == "hard").mean(), abs=0.1)
+
+
+def test_a_new_process_predicts_one_row_as_it_is_in_a_batch(model, tmp_path, python):
+    model.save(tmp_path / "模型.halfmoon")
+    code = f"import sys, halfmoon as hm; print(hm.load(sys.argv[1]).predict({FRAME.iloc[7].to_dict()}).item())"
+    assert float(python("-c", code, tmp_path / "模型.halfmoon").stdout) == model.predict(FRAME)[7]
+
+
+def test_a_failed_save_leaves_the_earlier_file(model, tmp_path, monkeypatch):
+    def disk_full(*_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "m").write_bytes(b"earlier")
+    monkeypatch.setattr(zipfile.ZipFile, "writestr", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        model.save(tmp_path / "m")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_version_1_opens_and_means_what_the_format_page_says():
+    document = json.loads(zipfile.ZipFile(VERSION_1).read("model.json"))
+    new = {"day": "2024-02-10", "size": 40.0, "colour": "red", "gap": None}
+    x = []
+    for column in document["encoder"]["inputs"]:
+        value = new[column["name"]]
+        if column["kind"] == "category":
+            x += [(label == value) - share for label, share in zip(column["labels"], column["shares"], strict=True)]
+        else:
+            value = (
+                column["fill"]
+                if value is None
+                else np.datetime64(value).astype(int)
+                if column["kind"] == "date"
+                else value
+            )
+            z = (value - column["centre"]) / column["spread"]
+            x.append(1.5 * np.arcsinh(z / 1.5) if column["bent"] else z)
+    outputs = [
+        np.array(w2) @ np.tanh(np.array(w1) @ x + b1) + b2
+        for (w1, w2), (b1, b2) in ((n["weights"], n["biases"]) for n in document["networks"])
+    ]
+    (target,), model = document["encoder"]["targets"], hm.load(VERSION_1)
+    assert model.predict(new) == pytest.approx(np.mean(outputs) * target["spread"] + target["centre"], rel=1e-12)
+    assert (model.margins(0.9).tolist(), model.search) == (document["errors"][90], document["search"])
+
+
+def test_damage_of_any_kind_gets_one_clear_error(tmp_path):
+    whole, path = VERSION_1.read_bytes(), tmp_path / "m"
+    flipped = [whole[:k] + bytes([whole[k] ^ 0x55]) + whole[k + 1 :] for k in range(60, len(whole) - 100, 397)]
+    for content in [b"", b"a,b\n1,2\n", whole[:100], whole[:-30], *flipped]:
+        path.write_bytes(content)
+        with pytest.raises(hm.InputError, match="damaged or cut short"):
+            hm.load(path)
+
+
+@pytest.mark.parametrize(("change", "message"), [({"format": 2}, "upgrade halfmoon"), ({"networks": []}, "damaged")])
+def test_a_newer_or_unsound_file_is_refused(tmp_path, change, message):
+    with zipfile.ZipFile(tmp_path / "m", "w") as archive:
+        archive.writestr("model.json", json.dumps(json.loads(zipfile.ZipFile(VERSION_1).read("model.json")) | change))
+    with pytest.raises(hm.InputError, match=message):
+        hm.load(tmp_path / "m")

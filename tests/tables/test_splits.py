@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from halfmoon.fitting import read_dataset
+from halfmoon.tables.splits import Splitter
+
+
+def splits_of(frame, seed=0, **options):
+    splitter = Splitter.of(read_dataset(frame, **options), seed)
+    return splitter.hold_out(0.2), splitter.folds(5)
+
+
+@given(st.integers(20, 300), st.integers(0, 1000))
+def test_identical_inputs_never_cross_a_split(rows, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a": rng.choice([0.0, -0.0, 1, 2, np.nan], rows), "b": rng.choice(list("pqrs"), rows)})
+    frame = frame.assign(id=range(rows), y=rng.choice(["up", "down"], rows))
+    held, folds = splits_of(frame, seed, y="y")
+    keys = ((frame.a + 0.0).fillna(9).astype(str) + frame.b).to_numpy()
+    for train, test in [held, *folds]:
+        assert sorted([*train, *test]) == list(range(rows))
+        assert not set(keys[train]) & set(keys[test])
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(rows))
+
+
+@given(st.integers(0, 1000))
+def test_classes_keep_their_shares_and_every_class_trains(seed):
+    labels = np.repeat(["common", "rare", "pair", "lone"], [200, 20, 2, 1])
+    (train, test), folds = splits_of(pd.DataFrame({"x": np.arange(223.0), "y": labels}), seed)
+    assert set(labels[train]) == set(labels)
+    for rows in [test, *(rows for _, rows in folds)]:
+        assert [(labels[rows] == label).sum() for label in ("common", "rare")] == [40, 4]
+
+
+@pytest.mark.parametrize("ignore", [None, "date"])
+@pytest.mark.parametrize(
+    "spell",
+    [lambda d: d, lambda d: d[::-1], lambda d: d.strftime("%d/%m/%Y"), lambda d: d.strftime("%Y%m%d").astype(int)],
+)
+def test_the_future_never_trains(spell, ignore):
+    days = pd.date_range("2024-01-01", periods=50).repeat(2)
+    dates = spell(days)
+    times = (dates if isinstance(dates, pd.DatetimeIndex) else days).to_numpy()
+    held, folds = splits_of(
+        pd.DataFrame({"date": dates, "x": np.sin(range(100)), "y": np.cos(range(100))}), ignore=ignore
+    )
+    assert len(held[1]) == 20
+    for train, test in [held, *folds]:
+        assert times[train].max() < times[test].min()
