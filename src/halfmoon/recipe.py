@@ -169,7 +169,7 @@ class Recipe:
         return sizes
 
     def rates(self, epochs: Array) -> Array:
-        """The learning rate of each of these epochs, counted from 0. Past the last epoch it stays at its final value."""
+        """The learning rate of each of these epochs, counted from 0. Past the last it keeps its final value."""
         first = self.learning_rate or DEFAULT_RATES[self.optimizer]
         if self.final_learning_rate is None and self.schedule in (None, "constant"):
             return np.full(len(epochs), first)

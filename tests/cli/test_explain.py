@@ -11,7 +11,8 @@ def test_by_default_it_prints_the_lectures_numbers(capsys):
     assert main(["explain"]) == 0
     out = capsys.readouterr().out
     assert out.isascii()
-    by_hand = "0.320821 0.368188 0.446282 1.260825 -2.521650 -0.049451 0.099722 0.170900 -0.077156 0.732165 -0.265055 -0.139972"
+    by_hand = "0.320821 0.368188 0.446282 1.260825 -2.521650 -0.049451 0.099722"
+    by_hand += " 0.170900 -0.077156 0.732165 -0.265055 -0.139972"
     assert set(by_hand.split()) <= set(out.split())
 
 

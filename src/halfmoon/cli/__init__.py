@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: say(f"warning: {printable(message)}")  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: say(f"warning: {printable(message)}")
             import_module(f"halfmoon.cli.{options.command}").run(options)
         return 0
     except KeyboardInterrupt:

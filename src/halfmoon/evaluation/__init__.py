@@ -2,27 +2,31 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from halfmoon import checks
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
-from halfmoon.evaluation import insight
+from halfmoon.evaluation import insight as insight
 from halfmoon.evaluation.scores import Predictions, score
+from halfmoon.evaluation.trials import Judge, TestTable, Trial, importance, start_errors
 from halfmoon.files import PathLike
 from halfmoon.fitting import Fitted, Fitter, fitter_for
 from halfmoon.model import Model
-from halfmoon.model.encoder import Category
-from halfmoon.tables.reading import as_table
-from halfmoon.tables.roles import MIN_ROWS, Dataset, Field, read_field
-from halfmoon.tables.splits import Split, row_hashes
+from halfmoon.model.encoder import Category as Category
+from halfmoon.tables.reading import as_table as as_table
+from halfmoon.tables.roles import MIN_ROWS as MIN_ROWS
+from halfmoon.tables.roles import Dataset
+from halfmoon.tables.roles import Field as Field
+from halfmoon.tables.roles import read_field as read_field
+from halfmoon.tables.splits import Split
+from halfmoon.tables.splits import row_hashes as row_hashes
 
 TEST_SHARE, FITNET_TEST_SHARE = 0.2, 0.15
 FEWEST_TEST_ROWS = 30
 FOLDS = 5
-LEVEL = 0.9  # of the intervals whose coverage is checked
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,15 +80,6 @@ class Evaluation:
         write_report(self, Path(path), checks.choice("language", language, ("en", "zh")))
 
 
-class _Trial(NamedTuple):
-    """A model, and rows that it has not seen."""
-
-    fitted: Fitted
-    values: list[Array]
-    targets: list[Field]
-    rows: Array
-
-
 def split_for(fitter: Fitter, share: float | None) -> Split | None:
     """The training and test rows, or None if the test rows would be too few to mean much."""
     usual = FITNET_TEST_SHARE if fitter.preset else TEST_SHARE
@@ -106,7 +101,7 @@ def evaluate_with(fitter: Fitter, test: Any, share: float | None, refit: bool) -
     dataset, everything = fitter.dataset, np.arange(len(fitter.dataset.rows))
     if test is not None and share is not None:
         raise InputError("pass --test or --split, not both")
-    outside = None if test is None else _Outside(dataset, fitter, test)
+    outside = None if test is None else TestTable(dataset, fitter, test)
     split = None if outside else split_for(fitter, share)
     training = outside.unshared if outside else split[0] if split else everything
     crossed = not fitter.preset and (len(outside.rows) < FEWEST_TEST_ROWS if outside else not split)
@@ -114,9 +109,9 @@ def evaluate_with(fitter: Fitter, test: Any, share: float | None, refit: bool) -
     if limit := fitter.wishes.time_limit:
         fitter = replace(fitter, wishes=replace(fitter.wishes, time_limit=limit / (1 + FOLDS * crossed + 0.6 * refit)))
 
-    def trial(fitted: Fitted, part: Array) -> _Trial:
+    def trial(fitted: Fitted, part: Array) -> Trial:
         rows = dataset.rows[part]
-        return _Trial(fitted, fitted.model.encoder.values_in(dataset, rows), dataset.targets, rows)
+        return Trial(fitted, fitted.model.encoder.values_in(dataset, rows), dataset.targets, rows)
 
     scored = fitter.fit(training)
     trials = {"train": [trial(scored, training)]}
@@ -129,12 +124,12 @@ def evaluate_with(fitter: Fitter, test: Any, share: float | None, refit: bool) -
             trial(fitter.fit(training[a]), training[b]) for a, b in folds
         ]
     if outside:
-        trials["test"] = [_Trial(scored, outside.values_for(scored.model), outside.targets, outside.rows)]
+        trials["test"] = [Trial(scored, outside.values_for(scored.model), outside.targets, outside.rows)]
     elif split:
         trials["test"] = [trial(scored, split[1])]
     final = fitter.refit(scored, everything) if refit else None
 
-    judge = _Judge(dataset, [field for one in trials["test"] for field in one.targets], fitter.class_weight is not None)
+    judge = Judge(dataset, [field for one in trials["test"] for field in one.targets], fitter.class_weight is not None)
     predictions = {name: Predictions.joined([judge.predictions(one) for one in some]) for name, some in trials.items()}
     baseline = Predictions.joined([judge.predictions(one, linear=True) for one in trials["test"]])
     return Evaluation(
@@ -147,86 +142,8 @@ def evaluate_with(fitter: Fitter, test: Any, share: float | None, refit: bool) -
         names=judge.names,
         predictions=predictions,
         scores={name: score(part, judge.names) for name, part in (predictions | {"baseline": baseline}).items()},
-        importance=_importance(trials["test"]),
+        importance=importance(trials["test"]),
         coverage=judge.coverage(trials["test"]),
-        start_errors=_start_errors(trials["test"][0]),
+        start_errors=start_errors(trials["test"][0]),
         shared_rows=len(everything) - len(training) if outside else 0,
     )
-
-
-class _Outside:
-    """A table of test rows. It is read before any training, so that a fault in it costs no time."""
-
-    def __init__(self, dataset: Dataset, fitter: Fitter, test: Any) -> None:
-        self._table = as_table(test, replace(dataset.table.reading, sheet=None, header=None), "test")
-        encoder, _ = fitter.prepare(np.arange(len(dataset.rows)))
-        places = encoder.locate(self._table, encoder.targets)
-        self.targets = [read_field(self._table, c, "text" if encoder.classes else "number") for c in places]
-        self.rows = np.flatnonzero(np.all([field.present for field in self.targets], axis=0))
-        if not len(self.rows):
-            raise InputError(f"no row of the test table has a value of {encoder.targets[0].name!r}")
-        ours = encoder.values_in(dataset, dataset.rows)
-        theirs = [column[self.rows] for column in encoder.read(self._table, encoder.inputs)]
-        self.unshared = np.flatnonzero(~np.isin(row_hashes(ours), row_hashes(theirs)))
-        if len(self.unshared) < MIN_ROWS:
-            raise InputError("the test table holds the same inputs as the training table, so it can test nothing")
-
-    def values_for(self, model: Model) -> list[Array]:
-        return [column[self.rows] for column in model.read(self._table)]
-
-
-class _Judge:
-    """Puts the predictions of models that may know different classes on one footing."""
-
-    def __init__(self, dataset: Dataset, test_targets: list[Field], balanced: bool) -> None:
-        self._dataset, self._balanced = dataset, balanced
-        self._classes: Category | None = None
-        self.names: list[Any] = [field.name for field in dataset.targets]
-        if dataset.targets[0].labels:
-            known, labels = Category.learn(dataset.targets[0], dataset.rows), test_targets[0].labels or []
-            strangers = [
-                label
-                for label, code in zip(labels, known.recode(np.arange(len(labels)), labels), strict=True)
-                if code < 0
-            ]
-            self._classes = replace(known, labels=known.labels + strangers)
-            self.names = self._classes.labels
-
-    def predictions(self, trial: _Trial, linear: bool = False) -> Predictions:
-        model = trial.fitted.model
-        if linear:
-            outputs = insight.linear_outputs(model, self._dataset, trial.fitted.rows, trial.values, self._balanced)
-        else:
-            outputs = model.evaluate(trial.values)
-        if not self._classes:
-            return Predictions(
-                np.column_stack([field.values[trial.rows] for field in trial.targets]), outputs, trial.rows
-            )
-        shares, labels = np.zeros((len(outputs), len(self.names))), model.encoder.classes or []
-        shares[:, self._classes.recode(np.arange(len(labels)), labels)] = outputs
-        return Predictions(self._classes.values_of(trial.targets[0])[trial.rows], shares, trial.rows)
-
-    def coverage(self, trials: list[_Trial]) -> float | None:
-        if self._classes:
-            return None
-        pairs = ((self.predictions(one), one.fitted.model.margins(LEVEL)) for one in trials)
-        return float(np.concatenate([np.abs(part.outputs - part.truth) <= margins for part, margins in pairs]).mean())
-
-
-def _encoded_targets(trial: _Trial) -> Array:
-    return trial.fitted.model.encoder.encode_targets(trial.targets, trial.rows)
-
-
-def _importance(trials: list[_Trial]) -> dict[str, float]:
-    growth = np.mean(
-        [insight.importances(one.fitted.model, one.values, _encoded_targets(one)) for one in trials], axis=0
-    )
-    shares, names = np.maximum(growth, 0) / (np.maximum(growth, 0).sum() or 1), trials[0].fitted.model.inputs
-    return {names[k]: float(shares[k]) for k in np.argsort(-growth, kind="stable")}
-
-
-def _start_errors(trial: _Trial) -> Array:
-    model, t = trial.fitted.model, _encoded_targets(trial)[:20_000]
-    x = model.encoder.encode([column[:20_000] for column in trial.values])
-    outputs = [network.predict(x) for network in model.networks]
-    return np.sqrt([np.square(one - t).mean() for one in [*outputs, np.mean(outputs, axis=0)]])

@@ -46,6 +46,7 @@ def importances(model: Model, values: list[Array], t: Array) -> Array:
 def response(model: Model, values: list[Array], k: int) -> tuple[Array, Array]:
     """Partial dependence: settings of input k, and the mean prediction when every row is given each of them."""
     column = model.encoder.inputs[k]
+    settings: Array
     if isinstance(column, Category):
         settings = np.sort(np.argsort(column.shares)[-12:])
     else:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfmoon.kernels.jit import inline, kernel, routine
+from halfmoon.kernels.jit import inline, kernel, routine, variable
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
 from halfmoon.kernels.products import (
@@ -105,7 +105,7 @@ def score_block(block: Block, layers: Array, loss: int, data: Rows, first: int, 
     last, rows = layers[len(layers) - 1], whole_vectors(block, count)
     gather(block, data.targets, last.neurons, data.order, first, count, block.targets)
     if data.weights.row_bytes:
-        gather(block, data.weights, np.int64(1), data.order, first, count, block.weights)
+        gather(block, data.weights, variable(1), data.order, first, count, block.weights)
     losses = fill(block.values, VECTOR, 0)
     for at in range(0, rows, lanes(block.values)):
         given = load((block.weights if data.weights.row_bytes else block.ones) + at, VECTOR)
@@ -190,7 +190,7 @@ def predict_rows(layout: Layout, parameters: Array, inputs: Table, out: Array, m
     last = layers[len(layers) - 1]
     for first in range(0, len(out), capacity):
         count = min(capacity, len(out) - first)
-        rows = forward(block, layers, start(parameters), inputs, np.int64(0), first, count)
+        rows = forward(block, layers, start(parameters), inputs, variable(0), first, count)
         outputs = block.values + last.target * rows
         activate_outputs(block, last, rows)
         for j in range(last.neurons):

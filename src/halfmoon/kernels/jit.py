@@ -78,3 +78,11 @@ def implements(declaration: Callable[..., Any], owner: type) -> Callable[[Functi
         return function
 
     return register
+
+
+def variable(constant: Any) -> Any:
+    """A constant as an ordinary value. Numba would compile a routine anew for each constant that it is given."""
+    return constant
+
+
+overload(variable, jit_options=_OPTIONS, prefer_literal=False)(lambda constant: lambda constant: constant)

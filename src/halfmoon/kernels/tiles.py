@@ -90,7 +90,7 @@ def broadcast(context: Any, builder: Any, value: Any, kind: Any, tile: TileType)
         lines = [builder.insert_element(ir.VectorType(element, 1)(ir.Undefined), number, ir.IntType(32)(0))]
     if lines[0].type.count != tile.width:
         lines = [shuffle(builder, line, line, [0] * tile.width) for line in lines]
-    return lines * (tile.height // len(lines))
+    return list(lines) * int(tile.height // len(lines))
 
 
 def _common(*kinds: Any) -> TileType | None:
@@ -106,7 +106,8 @@ def _trace(formula: Callable[..., Any], context: Any, builder: Any, kinds: Any, 
     tile = _common(*kinds)
     assert tile is not None
     lines = []
-    for operands in zip(*(broadcast(context, builder, *pair, tile) for pair in zip(values, kinds, strict=True))):
+    stretched = [broadcast(context, builder, value, kind, tile) for value, kind in zip(values, kinds, strict=True)]
+    for operands in zip(*stretched, strict=True):
         symbols = [Symbol(builder, operand) for operand in operands]
         returned = formula(*symbols)
         lines.append([symbols[0].lift(r).value for r in (returned if isinstance(returned, tuple) else [returned])])

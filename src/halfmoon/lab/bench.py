@@ -45,7 +45,8 @@ class Bench:
         return recipe
 
     def train(self, *arguments: Any, **options: Any) -> Run:
-        run = train(*arguments, progress=False, **{"seed": self.seed} | options)
+        options.setdefault("seed", self.seed)
+        run = train(*arguments, progress=False, **options)
         if run.stop_reason == "interrupted":
             raise KeyboardInterrupt
         return run

@@ -131,7 +131,8 @@ def half_moons(bench: Bench) -> Results:
 
 
 def distances(bench: Bench) -> Results:
-    recipe, rows, maps = moons_recipe(bench), [], []
+    rows: list[Results] = []
+    recipe, maps = moons_recipe(bench), []
     for distance in DISTANCES:
         moons = Moons(bench, distance=distance)
         x = moons.scaled(moons.x)

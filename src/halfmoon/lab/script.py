@@ -3,6 +3,7 @@
 import inspect
 from importlib.resources import files
 from string import Template
+from typing import Any
 
 from halfmoon import textbook
 from halfmoon.activations import ACTIVATIONS
@@ -12,7 +13,7 @@ _INCLUDED = ("linear", "sigmoid", "tanh", "relu")
 
 def student_script() -> str:
     pairs = {name: (ACTIVATIONS[name].function, ACTIVATIONS[name].slope) for name in _INCLUDED}
-    steps = textbook.forward, textbook.error, textbook.backward, textbook.gradient, textbook.step
+    steps: tuple[Any, ...] = textbook.forward, textbook.error, textbook.backward, textbook.gradient, textbook.step
     template = Template((files(__package__) / "templates" / "script.txt").read_text(encoding="utf-8"))
     return template.substitute(
         activations="\n\n".join(inspect.getsource(function) for pair in pairs.values() for function in pair),

@@ -122,7 +122,7 @@ class Trial:
 def _trial(problem: Problem, classifiers: list[Any], errors: Array, recipe: Recipe | None = None) -> Trial:
     """`errors` is (seeds, steps), with NaN after a run's end."""
     reached = errors <= CONVERGED
-    converged, limit = reached.any(axis=1), errors.shape[1]
+    converged, limit = np.asarray(reached.any(axis=1)), errors.shape[1]
     last = np.maximum((~np.isnan(errors)).sum(axis=1) - 1, 0)
     steps = np.unique(np.geomspace(1, last.max() + 1, 120).round().astype(int))
     return Trial(

@@ -66,7 +66,7 @@ class Model:
 
     def outputs(self, x: Array) -> Array:
         """The committee's average, for encoded inputs."""
-        return np.asarray(sum(network.predict(x) for network in self.networks)) / len(self.networks)
+        return np.asarray(sum(network.predict(x) for network in self.networks) / len(self.networks))
 
     def evaluate(self, values: list[Array]) -> Array:
         """From what `read` gives to (rows, targets) of quantities or (rows, classes) of probabilities."""

@@ -47,9 +47,8 @@ def _draw_samples(page: Page, evaluation: Evaluation, k: int) -> None:
         axes = figure.add_subplot(xlabel=page.say("figure.error", name=name), ylabel=page.say("figure.rows"))
         errors = predicted - truth
         reach = np.abs(errors).max() or 1
-        axes.hist(
-            errors, int(np.clip(len(errors) ** 0.5 * 1.5, 7, 51)) | 1, (-reach, reach), edgecolor="white", linewidth=0.4
-        )
+        bins = int(np.clip(1.5 * len(errors) ** 0.5, 7, 51)) | 1  # odd, so that one is centred on 0
+        axes.hist(errors, bins=bins, range=(-reach, reach), edgecolor="white", linewidth=0.4)
         axes.axvline(0, color="black", linewidth=0.8)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
 
@@ -103,9 +102,8 @@ def _draw_classes(page: Page, evaluation: Evaluation) -> None:
                     j, i, str(count), ha="center", va="center", color="white" if count > counts.max() / 2 else "black"
                 )
         names = [labels[k] for k in shown]
-        axes.set_xticks(
-            range(len(shown)), names, **({"rotation": 45, "ha": "right"} if max(map(len, names)) > 4 else {})
-        )
+        slant: Any = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 4 else {}
+        axes.set_xticks(range(len(shown)), names, **slant)
         axes.set_yticks(range(len(shown)), names)
     with page.figure("roc", 5.6, 3.4) as figure:
         axes = figure.add_subplot(xlabel=page.say("figure.false_positives"), ylabel=page.say("figure.true_positives"))

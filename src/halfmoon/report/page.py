@@ -37,7 +37,7 @@ _STYLE: Any = {
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
     "svg.fonttype": "none",  # the viewer draws the text, so Chinese needs no font here

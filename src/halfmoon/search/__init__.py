@@ -8,8 +8,8 @@ The held-out errors of step 2 also calibrate the prediction intervals.
 """
 
 import time
-from dataclasses import dataclass, field
-from itertools import combinations, cycle, islice
+from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,13 @@ from halfmoon.errors import InputError
 from halfmoon.network import Network
 from halfmoon.recipe import Recipe
 from halfmoon.search.candidates import budget, candidates
+from halfmoon.search.contest import Contest
 from halfmoon.search.trainer import Job, Problem, Trainer, training
 from halfmoon.tables.splits import Split, Splitter
 from halfmoon.training import Run
 
 FINALISTS = 3
+_FINAL_SHARE = 0.22  # of the budget
 _MANY_ROWS = 4000  # from here a tenth of the rows is enough to judge by
 _FEWEST_TO_CHOOSE_BY = 10  # distinct rows
 _MOST_STARTS = {"quick": 6, "normal": 16, "thorough": 48}
@@ -49,13 +51,6 @@ class Wishes:
         return (self.seed * 1000 + k) % 2**63
 
 
-@dataclass
-class Candidate:
-    recipe: Recipe
-    runs: list[Run] = field(default_factory=list)  # one for each fold so far
-    outputs: list[Array] = field(default_factory=list)  # on those folds' held-out rows
-
-
 @dataclass(frozen=True)
 class Found:
     networks: list[Network]
@@ -66,75 +61,48 @@ class Found:
     summary: dict[str, Any]
 
 
-def _held_out(folds: list[Split], count: int) -> Array:
-    return np.concatenate([rows for _, rows in folds[:count]])
-
-
-def _blend(members: tuple[Candidate, ...], count: int) -> Array:
-    return np.asarray(np.mean([np.concatenate(member.outputs[:count]) for member in members], axis=0))
-
-
 def search(problem: Problem, splitter: Splitter, wishes: Wishes) -> Found:
     began, shape, stops = time.monotonic(), problem.shape, "patience" in wishes.pinned
     cycles, many = budget(shape.rows, wishes.effort, wishes.time_limit), shape.rows >= _MANY_ROWS
-    folds = splitter.folds(10 if many and splitter.times is None else 5)[::-1]  # in time order, the latest first
-    field = [Candidate(recipe) for recipe in candidates(shape, wishes.pinned, cycles, wishes.effort, wishes.single)]
+    tenths = many and splitter.times is None
+    folds = splitter.folds(10 if tenths else 5)[::-1]  # in time order, the latest first
+    recipes = candidates(shape, wishes.pinned, cycles, wishes.effort, wishes.single)
     if splitter.groups.max() + 1 < _FEWEST_TO_CHOOSE_BY:  # such as a truth table, where no row says much of another
-        field = [next((one for one in field if sum(one.recipe.hidden) >= 6), field[-1])]
-
-    def error(members: tuple[Candidate, ...], count: int) -> float:
-        return problem.error(_held_out(folds, count), _blend(members, count))
-
-    def run_folds(entrants: list[Candidate], count: int, share: float) -> tuple[list[Candidate], int]:
-        """Bring each up to `count` folds. Returns those that came furthest, and how far."""
-        wanted = [(one, k) for k in range(count) for one in entrants if k >= len(one.runs)]
-        jobs = [
-            Job(one.recipe, wishes.start(k), folds[k], "stop" if stops else None if k else "watch") for one, k in wanted
-        ]
-        for (one, k), run in zip(wanted, trainer.train(jobs, wishes.deadline(began, share)), strict=True):
-            if run and run.stop_reason != "diverged" and k == len(one.runs):
-                one.runs.append(run)
-                one.outputs.append(run.network.predict(problem.x[folds[k][1]]))
-        sound = [one for one in entrants if one.runs]
-        if not sound:
-            raise InputError("every network diverged; lower learning_rate, or leave it to the search")
-        return sound, min(len(one.runs) for one in sound)
+        recipes = [next((recipe for recipe in recipes if sum(recipe.hidden) >= 6), recipes[-1])]
 
     with training(problem, cycles, wishes.progress) as trainer:
-        tried, first = run_folds(field, min(1 if many else 2 if shape.rows > 100 else 5, len(folds)), 0.45)
-        first_errors = {one.recipe: error((one,), first) for one in tried}
-        finalists = sorted(tried, key=lambda one: first_errors[one.recipe])[:FINALISTS]
-        more = int(0.22 * cycles / sum(shape.cycles(one.recipe) for one in finalists))
-        finalists, last = run_folds(finalists, min(first + max(more, not many), len(folds)), 0.65)
+        contest = Contest(problem, folds, trainer, wishes.start, stops)
+        first = contest.round(recipes, 1 if many else 2 if shape.rows > 100 else 5, wishes.deadline(began, 0.45))
+        finalists = list(first.errors)[:FINALISTS]
+        more = max(int(_FINAL_SHARE * cycles / sum(map(shape.cycles, finalists))), not many)
+        final = contest.round(finalists, first.folds + more, wishes.deadline(began, 0.65))
+        winners = contest.best_team(final, most=1 if wishes.single else FINALISTS)
 
-        sizes = [1] if wishes.single else range(1, len(finalists) + 1)
-        winners = min(
-            (team for size in sizes for team in combinations(finalists, size)), key=lambda team: error(team, last)
-        )
-        # Networks that trained on nine tenths of the rows are as good as new ones.
-        reused = [run.network for one in winners for run in one.runs] if many and splitter.times is None else []
-        each = np.mean([shape.cycles(one.recipe) for one in winners])
-        starts = int(np.clip((cycles - trainer.spent) / each // 2 * 2, 2 if reused else 4, _MOST_STARTS[wishes.effort]))
-        plan = list(islice(cycle(one.recipe for one in winners), starts))
+        from_folds = [run.network for recipe in winners for run in contest.runs[recipe]]
+        affordable = (cycles - trainer.spent) / np.mean([shape.cycles(recipe) for recipe in winners])
+        starts = int(np.clip(affordable // 2 * 2, 2 if tenths else 4, _MOST_STARTS[wishes.effort]))
+        plan = list(islice(cycle(winners), starts))
         networks = train_committee(trainer, problem, plan, wishes, began, folds if stops else None)
     if wishes.single:
-        networks = [most_typical(networks or reused or [winners[0].runs[0].network], problem)]
-    else:
-        networks = networks + reused or [run.network for one in winners for run in one.runs]
+        networks = [most_typical(networks or from_folds, problem)]
+    elif tenths or not networks:  # networks that trained on nine tenths of the rows are as good as new ones
+        networks += from_folds
 
     rows = [
         {
-            "recipe": one.recipe.changes(),
-            "folds": len(one.runs),
-            "first_error": first_errors.get(one.recipe),
-            "final_error": error((one,), last) if any(one is other for other in finalists) else None,
-            "winner": any(one is other for other in winners),
-            "effective_parameters": one.runs[0].effective_parameters if one.runs else None,
+            "recipe": recipe.changes(),
+            "folds": len(runs := contest.runs[recipe]),
+            "first_error": first.errors.get(recipe),
+            "final_error": final.errors.get(recipe),
+            "winner": recipe in winners,
+            "effective_parameters": runs[0].effective_parameters if runs else None,
         }
-        for one in sorted(field, key=lambda one: first_errors.get(one.recipe, np.inf))
+        for recipe in dict.fromkeys([*first.errors, *recipes])
     ]
-    summary = {"candidates": rows, "first_folds": first, "final_folds": last, "error": error(winners, last)}
-    return Found(networks, plan, _held_out(folds, last), _blend(winners, last), winners[0].runs[0], summary)
+    held_out, outputs = contest.blend(winners, final.folds)
+    summary: dict[str, Any] = {"candidates": rows, "first_folds": first.folds, "final_folds": final.folds}
+    summary |= {"error": problem.error(held_out, outputs)}
+    return Found(networks, plan, held_out, outputs, contest.runs[winners[0]][0], summary)
 
 
 def train_committee(

@@ -33,7 +33,7 @@ class Problem:
 
     @property
     def shape(self) -> Shape:
-        return Shape(*self.x.shape, self.t.shape[1])
+        return Shape(len(self.x), self.x.shape[1], self.t.shape[1])
 
     def examples(self, rows: Array | slice) -> Examples:
         return Examples(self.x[rows], self.t[rows], None if self.weights is None else self.weights[rows])

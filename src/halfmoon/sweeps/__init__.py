@@ -28,7 +28,7 @@ def sweep(
     *,
     vary: Mapping[str, Iterable[Any]] | None = None,
     seeds: int | Iterable[int] = 1,
-    validation: tuple[ArrayLike, ...] | None = None,
+    validation: tuple[ArrayLike | None, ...] | None = None,
     sample_weight: ArrayLike | None = None,
     threads: int | None = None,
     progress: bool = True,

@@ -104,7 +104,7 @@ class Sweep:
         return Network(weights, biases, recipe.activations, self._flat)
 
     def to_frame(self, arrays: bool = False) -> Any:
-        """A pandas DataFrame with a row for each network. With `arrays`, two more columns hold its losses and weights."""
+        """A pandas DataFrame with a row for each network. `arrays` adds its losses and weights."""
         import pandas as pd
 
         columns: dict[str, Any] = self.settings | {"seed": self.seeds, "final_loss": self.final_losses}

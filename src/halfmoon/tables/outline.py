@@ -64,10 +64,14 @@ def _header_rows(sample: list[Row], kinds: dict[int, list[str]], wide: list[int]
         under = [(kinds[r][c], str(sample[r][c])) for c in valued if c < len(kinds[r])]
         values = sum(kind in ("number", "date") for kind, _ in under)
         words = sum(kind == "text" and not (values and _is_typo(text)) for kind, text in under)
-        if (not heads and (words or _counts_columns(sample[r], sample[wide[-1]]))) or (words and (not values or words > len(valued) / 2 > 1 or str(sample[heads[-1]][0]).endswith((":", "：")))):
-            heads.append(r)
+        if heads:  # under a header, a word among numbers is a typo; unless that header was only "Date:" and its value
+            after_remark = str(sample[heads[-1]][0]).endswith((":", "："))
+            is_header = words > 0 and (not values or words > len(valued) / 2 > 1 or after_remark)
         else:
+            is_header = words > 0 or _counts_columns(sample[r], sample[wide[-1]])
+        if not is_header:
             break
+        heads.append(r)
     if heads and heads[-1] + 1 < len(sample) and heads[-1] + 1 not in wide:  # units for only some of the columns
         units = kinds[heads[-1] + 1]
         if {kind for c, kind in enumerate(units) if c in valued} - {"missing"} == {"text"}:

@@ -21,7 +21,8 @@ MIN_ROWS = 4
 
 _THING = r"(sample|row|record|serial|case|obs|observation|item|entry|specimen|patient|subject|test|run|exp|s|sr|sl)"
 _IDENTIFIER = re.compile(
-    rf"(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*|(?-i:.*[a-z0-9]I[Dd])|{_THING}?[ _./-]*(no|nr|num|number|index|idx|id|#)\.?"
+    r"(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*|(?-i:.*[a-z0-9]I[Dd])"
+    rf"|{_THING}?[ _./-]*(no|nr|num|number|index|idx|id|#)\.?"
     r"|sample|row|record|serial|obs|unnamed: ?0|.*[^\x00-\x7f]id|.*(序号|编号|组号|学号|行号|工号|单号|样本号)|样本",
     re.IGNORECASE,
 )
@@ -63,7 +64,7 @@ def columns_named(table: Table, flag: str, wanted: Any) -> list[int]:
         if place is None and str(one).isdecimal() and 1 <= int(one) <= len(table.names):
             place = int(one) - 1
         if place is None and "," in str(one).replace("，", ","):
-            found += columns_named(table, flag, re.split("[,，]", one))
+            found += columns_named(table, flag, re.split("[,，]", str(one)))
         elif place is None:
             shown = ", ".join(table.names[:30]) + ", ..." * (len(table.names) > 30)
             raise InputError(f"{flag}: there is no column {one!r}; the columns are {shown}")
@@ -197,10 +198,8 @@ def _read_targets(table: Table, chosen: list[int], kinds: dict[int, str], task: 
 
 
 def _limit_categories(field: Field, advice: str) -> None:
-    if len(field.labels or []) > MAX_CATEGORIES:
-        raise InputError(
-            f"column {field.name!r} has {len(field.labels or []):,} values, and the limit is {MAX_CATEGORIES:,} {advice}"
-        )
+    if (count := len(field.labels or [])) > MAX_CATEGORIES:
+        raise InputError(f"column {field.name!r} has {count:,} values, and the limit is {MAX_CATEGORIES:,} {advice}")
 
 
 def _is_varied(values: Array, more_than: int) -> bool:

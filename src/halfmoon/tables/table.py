@@ -121,7 +121,7 @@ class Table:
         differ = ~np.isnan(readings["."]) & (readings["."] != readings[","])
         if len(sound) == 2 and differ.any():
             if len(marks) != 1:
-                k = int(differ.argmax())
+                k = differ.argmax()
                 both = f"could be {readings['.'][k]:g} or {readings[','][k]:g}"
                 raise self.fault(c, int(np.argmax(codes == k)), f"{both}; pass --decimal . or --decimal ,")
             sound = list(marks)
@@ -155,7 +155,7 @@ class Table:
         if settle_case and self.reading.case != "keep":
             keys = self._merged(c, codes, keys)
         places: dict[str, int] = {"": -1}
-        labels = []
+        labels: list[Any] = []
         for key, cell in zip(keys, distinct, strict=True):
             if key not in places:
                 places[key] = len(labels)

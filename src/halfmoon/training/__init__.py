@@ -30,7 +30,7 @@ def train(
     seed: int = 0,
     start: Network | None = None,
     resume: Run | None = None,
-    validation: tuple[ArrayLike, ...] | None = None,
+    validation: tuple[ArrayLike | None, ...] | None = None,
     sample_weight: ArrayLike | None = None,
     threads: int | None = None,
     progress: bool = True,

@@ -29,8 +29,9 @@ def _marquardt_cycles(optimizer: str, parameters: int, residuals: int, lanes: in
     """For the products and the factors of an epoch. Refuses a system that is too large."""
     side = min(parameters, residuals)
     if parameters > MAX_MARQUARDT_PARAMETERS or side > MAX_MARQUARDT_SYSTEM:
+        gigabytes = 3 * 8 * parameters * side / 1e9
         raise InputError(
-            f"optimizer {optimizer} would need about {24 * parameters * side / 1e9:,.1f} GB for {parameters:,} weights; "
+            f"optimizer {optimizer} would need about {gigabytes:,.1f} GB for {parameters:,} weights; "
             f"its limit is {MAX_MARQUARDT_SYSTEM:,} weights, or {MAX_MARQUARDT_PARAMETERS:,} if the rows are few. "
             "Use optimizer adam or lbfgs, or fewer neurons"
         )

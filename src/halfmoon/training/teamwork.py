@@ -47,7 +47,7 @@ def descend_together(space: Any, job: Job, ledger: Ledger, steps: int) -> None:
     """As `descend`, with a thread for each shard. The calling thread's copy is the one that is kept."""
     copies = [(space, job, ledger)]
     for _ in space.desks[1:]:
-        state = {name: _copy(getattr(job, name)) for name in ("parameters", "moments", "settings")}
+        state: dict[str, Any] = {name: _copy(getattr(job, name)) for name in ("parameters", "moments", "settings")}
         own_job = job._replace(method=job.method._replace(order_seed=-1), **state)
         copies.append((space._replace(memory=_copy(space.memory)), own_job, Ledger(*map(_copy, ledger))))
 
