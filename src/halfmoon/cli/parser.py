@@ -106,8 +106,21 @@ def _fit(parser: ArgumentParser) -> None:
     _add_settings(parser, FIELDS)
 
 
+def _add_model(parser: ArgumentParser) -> None:
+    def model_file(text: str) -> Path:
+        return Path(text, "model.halfmoon") if Path(text).is_dir() else Path(text)
+
+    parser.add_argument("model", type=model_file, metavar="MODEL", help="a model.halfmoon, or the folder that holds it")
+
+
+def _export(parser: ArgumentParser) -> None:
+    _add_model(parser)
+    parser.add_argument("--to", required=True, choices=("onnx", "c", "python", "matlab"))
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+
+
 def _predict(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a model.halfmoon, or the folder that holds it")
+    _add_model(parser)
     _add_table(parser)
     parser.add_argument("--out", type=Path, metavar="FILE", help=".csv or .xlsx; default: CSV on standard output")
     parser.add_argument("--level", type=values.share, default=0.9, help="of the prediction intervals; default: 0.9")
@@ -130,6 +143,7 @@ _COMMANDS = {
     "fit": (_fit, "fit a model to a table, score it and write a report"),
     "predict": (_predict, "add a model's predictions to a table"),
     "sweep": (_sweep, "compare settings on a table, over many seeds"),
+    "export": (_export, "write a model as ONNX, C, Python or MATLAB"),
 }
 
 

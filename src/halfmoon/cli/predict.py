@@ -10,9 +10,8 @@ from halfmoon.tables.writing import Output
 
 
 def run(options: Namespace) -> None:
-    path = options.model / "model.halfmoon" if options.model.is_dir() else options.model
-    refuse_overwriting([path, options.table], [options.out] if options.out else [])
-    model, table = load(path), read_table(options.table, Reading.among(vars(options)))
+    refuse_overwriting([options.model, options.table], [options.out] if options.out else [])
+    model, table = load(options.model), read_table(options.table, Reading.among(vars(options)))
     added = model.predict_frame(table, options.level)
     if options.out:
         Output(table, added).write(options.out)

@@ -34,6 +34,11 @@ class Quantity:
 
     width = 1
 
+    @property
+    def gain(self) -> float:
+        """Of a target: its change for a unit change of the output."""
+        return self.spread * (self.high > self.low)
+
     @classmethod
     def learn(cls, field: Field, rows: Array, span: tuple[float, float] | None, may_bend: bool = False) -> Self:
         """Maps the rows' range onto `span`, or without one, gives them mean 0 and standard deviation 1."""
@@ -208,7 +213,6 @@ class Encoder:
         """(rows, targets) in their own units, or (rows, classes) of probabilities."""
         if not self.classes:
             quantities = [one for one in self.targets if isinstance(one, Quantity)]
-            spreads = [one.spread * (one.high > one.low) for one in quantities]
-            return np.asarray(outputs * spreads + [one.centre for one in quantities])
+            return np.asarray(outputs * [one.gain for one in quantities] + [one.centre for one in quantities])
         shares = np.clip(np.hstack([1 - outputs, outputs]) if len(self.classes) == 2 else outputs, 1e-300, 1)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
