@@ -41,6 +41,8 @@ def mean_loss(network, x, t, loss):
     a = network.predict(x).reshape(t.shape)
     if loss == "squared":
         return ((t - a) ** 2).sum(axis=1).mean()
+    if loss == "poisson":
+        return (t * np.log(t / a) - t + a).sum(axis=1).mean()
     return -(t * np.log(a) + (loss == "binary_cross_entropy") * (1 - t) * np.log1p(-a)).sum(axis=1).mean()
 
 

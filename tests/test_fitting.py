@@ -185,6 +185,12 @@ class TestEvaluate:
             50,
         )
 
+    def test_test_rows_as_arrays(self):
+        x, y = wavy(100).to_numpy()[:, :3], wavy(100).y.to_numpy()
+        evaluation = hm.evaluate(x[:80], y[:80], test=(x[80:], y[80:]), preset="fitnet")
+        np.testing.assert_array_equal(evaluation.predictions["test"].outputs[:, 0], evaluation.model.predict(x[80:]))
+        assert evaluation.scores["cross_validation"]["rows"] == 80
+
     def test_a_class_that_appears_only_in_the_future_counts_as_missed(self):
         labels = ["low", "high"] * 95 + ["new"] * 10
         frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=200), "x": np.arange(200) % 2, "y": labels})

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from halfmoon.datasets import double_moon, sine, two_spirals, xor
     from halfmoon.errors import InputError
+    from halfmoon.estimators.committee import CommitteeClassifier, CommitteeRegressor
+    from halfmoon.estimators.mlp import MLPClassifier, MLPRegressor
     from halfmoon.evaluation import Evaluation, evaluate
     from halfmoon.fitting import fit
     from halfmoon.model import Model, load
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "datasets": ("double_moon", "sine", "two_spirals", "xor"),
     "errors": ("InputError",),
+    "estimators.committee": ("CommitteeClassifier", "CommitteeRegressor"),
+    "estimators.mlp": ("MLPClassifier", "MLPRegressor"),
     "evaluation": ("Evaluation", "evaluate"),
     "fitting": ("fit",),
     "model": ("Model", "load"),
@@ -29,8 +33,12 @@ _HOMES = {
     "training.perceptron": ("Perceptron", "perceptron"),
 }
 __all__ = [
+    "CommitteeClassifier",
+    "CommitteeRegressor",
     "Evaluation",
     "InputError",
+    "MLPClassifier",
+    "MLPRegressor",
     "Model",
     "Network",
     "Perceptron",

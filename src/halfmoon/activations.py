@@ -61,6 +61,14 @@ def softplus_slope(a: Values) -> Values:
     return 1 - np.exp(-a)
 
 
+def exp(n: Values) -> Values:
+    return np.exp(n)
+
+
+def exp_slope(a: Values) -> Values:
+    return a
+
+
 class Activation(NamedTuple):
     function: Callable[[Values], Values]
     slope: Callable[[Values], Values]
@@ -75,5 +83,6 @@ ACTIVATIONS = {
     "relu": Activation(relu, relu_slope, 0),
     "leaky_relu": Activation(leaky_relu, leaky_relu_slope),
     "softplus": Activation(softplus, softplus_slope, 0),
+    "exp": Activation(exp, exp_slope, 0),
 }
 ALIASES = {"purelin": "linear", "logsig": "sigmoid", "tansig": "tanh"}  # MATLAB's names

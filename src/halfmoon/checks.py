@@ -73,3 +73,21 @@ def matrix(name: str, values: Any, dtype: Any = np.float64) -> Array:
     if array.ndim not in (1, 2):
         raise InputError(f"{name} must have shape (rows, columns), not {array.shape}")
     return array if array.ndim == 2 else array[:, None]
+
+
+def inputs(name: str, values: Any, dtype: Any = np.float64) -> Any:
+    """As `matrix`, but a SciPy sparse matrix stays sparse: by rows, with 64-bit indices."""
+    if not is_sparse(values):
+        return matrix(name, values, dtype)
+    if values.ndim != 2 or 0 in values.shape:
+        raise InputError(f"{name} must have shape (rows, columns), not {values.shape}")
+    given = values.tocsr()
+    rows = type(given)(given)  # shares its arrays, but is ours to change
+    rows.check_format()
+    rows.data = numbers(name, rows.data, dtype) if rows.nnz else rows.data.astype(dtype)
+    rows.indptr, rows.indices = (np.require(part, np.int64, "C") for part in (rows.indptr, rows.indices))
+    return rows
+
+
+def is_sparse(values: Any) -> bool:
+    return hasattr(values, "tocsr")

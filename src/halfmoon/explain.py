@@ -103,6 +103,7 @@ _LOSS_FORMULAS = {
     "squared": ("e'e", "-2 f'(n{m}) * e"),
     "binary_cross_entropy": ("-t'log(a) - (1-t)'log(1-a)", "a{m} - t"),
     "softmax_cross_entropy": ("-t'log(a)", "a{m} - t"),
+    "poisson": ("sum(t * log(t/a) - t + a)", "a{m} - t"),
 }
 
 

@@ -20,6 +20,7 @@ from halfmoon.tables.reading import as_table
 from halfmoon.tables.roles import CLASSIFICATION, Dataset, assign_roles
 from halfmoon.tables.sources import Reading
 from halfmoon.tables.splits import Splitter
+from halfmoon.tables.table import Table
 
 
 def read_dataset(
@@ -27,18 +28,35 @@ def read_dataset(
 ) -> Dataset:
     """`y` is the targets' values, or names or numbers of columns of `x`; by default its last column."""
     table = as_table(x, Reading(**reading))
-    listed = isinstance(y, list | tuple) and all(isinstance(name, str) for name in y)
-    if not (y is None or isinstance(y, str | int) or (listed and (len(y) != len(table) or set(y) <= set(table.names)))):
-        targets = as_table(y, name="y")
-        if len(targets) != len(table):
-            raise InputError(f"x has {len(table)} rows but y has {len(targets)}")
-        for name in set(targets.names) & set(table.names):
-            if table.column(table.names.index(name)).array.equals(targets.column(targets.names.index(name)).array):
-                raise InputError(f"x holds the target {name!r} too; drop it from x, or pass y={name!r}")
-        names = [f"{name} (target)" if name in table.names else name for name in targets.names]
-        frame = pd.concat([table.frame, targets.frame.set_axis(table.frame.index)], axis=1, ignore_index=True)
-        table, y = replace(table, frame=frame, names=table.names + names, full_names=[], sheet=None), names
+    listed = isinstance(y, list | tuple | pd.Index) and all(isinstance(name, str) for name in y)
+    if not (y is None or np.isscalar(y) or (listed and (len(y) != len(table) or set(y) <= set(table.names)))):
+        table = joined(table, y)
+        y = table.names[-table.joined :]
     return assign_roles(table, y, task, ignore, categorical)
+
+
+def joined(table: Table, y: Any) -> Table:
+    """The table with the targets' values beside it, row by row."""
+    targets = as_table(y, name="y")
+    if len(targets) != len(table):
+        raise InputError(f"x has {len(table)} rows but y has {len(targets)}")
+    ours, theirs = table.frame.index, targets.frame.index
+    if (
+        table.labelled
+        and not (theirs.equals(ours) or theirs.equals(pd.RangeIndex(len(ours))))
+        and theirs.isin(ours).all()
+    ):
+        raise InputError("x and y have the same index in different orders; pass y.loc[x.index], or y.to_numpy()")
+    for name in set(targets.names) & set(table.names):
+        if table.column(table.names.index(name)).array.equals(targets.column(targets.names.index(name)).array):
+            raise InputError(f"x holds the target {name!r} too; drop it from x, or pass y={name!r}")
+    names = [f"{name} (target)" if name in table.names else name for name in targets.names]
+    frame = pd.concat(
+        [table.frame.reset_index(drop=True), targets.frame.reset_index(drop=True)], axis=1, ignore_index=True
+    )
+    return replace(
+        table, frame=frame.set_axis(ours), names=table.names + names, full_names=[], sheet=None, joined=len(names)
+    )
 
 
 class Fitted(NamedTuple):
@@ -76,6 +94,8 @@ class Fitter:
             raise InputError(f"{name!r} is not an option of fit, nor one of the settings {', '.join(FIELDS)}")
         if "optimizer" in pinned:
             pinned["optimizer"] = str(pinned["optimizer"]).lower()
+        if pinned.get("loss") == "poisson":
+            raise InputError("fit scales its targets, so it cannot use loss poisson; use train or MLPRegressor")
         if dataset.task == CLASSIFICATION:
             two = len(dataset.targets[0].labels or []) == 2
             loss = "binary_cross_entropy" if two else "softmax_cross_entropy"

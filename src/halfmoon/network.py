@@ -66,13 +66,13 @@ class Network:
 
     def predict(self, x: ArrayLike) -> Array:
         """The outputs (rows, outputs) for inputs (rows, inputs). A row's result never depends on the other rows."""
-        inputs = checks.matrix("x", x, self.dtype)
+        inputs = checks.inputs("x", x, self.dtype)
         if inputs.shape[1] != self.sizes[0]:
             if np.shape(x) != self.sizes[:1]:
                 raise InputError(f"x has shape {np.shape(x)}; expected (rows, {self.sizes[0]})")
             inputs = inputs.T  # one row
-        out = np.empty((len(inputs), self.sizes[-1]), self.dtype)
-        if len(inputs) * self._layout.size < _WORK_FOR_THREADS:
+        out = np.empty((inputs.shape[0], self.sizes[-1]), self.dtype)
+        if len(out) * self._layout.size < _WORK_FOR_THREADS or checks.is_sparse(inputs):
             self._predict_into(inputs, out)
         else:
             given, wanted = np.array_split(inputs, cores()), np.array_split(out, cores())

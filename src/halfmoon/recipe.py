@@ -13,7 +13,12 @@ from halfmoon.activations import ACTIVATIONS, ALIASES
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
 
-LOSS_OUTPUTS = {"squared": "linear", "binary_cross_entropy": "sigmoid", "softmax_cross_entropy": "softmax"}
+LOSS_OUTPUTS = {
+    "squared": "linear",
+    "binary_cross_entropy": "sigmoid",
+    "softmax_cross_entropy": "softmax",
+    "poisson": "exp",
+}
 DEFAULT_RATES = {"sgd": 0.01, "adam": 0.001, "rprop": 0.07}
 DESCENT = tuple(DEFAULT_RATES)
 OPTIMIZERS = (*DESCENT, "lbfgs", "lm", "bayes")

@@ -35,6 +35,8 @@ def error(loss: str, f: str, n: Array, a: Array, t: Array) -> tuple[float, Array
         return e @ e, -2 * ACTIVATIONS[f].slope(a) * e
     if loss == "binary_cross_entropy":
         return np.sum(np.logaddexp(0, n) - t * n), a - t
+    if loss == "poisson":
+        return np.sum(t * (np.log(np.where(t > 0, t, 1)) - n) - t + a), a - t
     return t @ (np.logaddexp.reduce(n) - n), a - t
 
 

@@ -11,8 +11,9 @@ from halfmoon.activations import ACTIVATIONS
 from halfmoon.training.costs import Costs
 from halfmoon.training.teamwork import Pace
 
-NAMES = list(ACTIVATIONS)
+NAMES = [name for name in ACTIVATIONS if name != "exp"]  # as a hidden layer it overflows
 HEADS = [("squared", name) for name in NAMES] + [("binary_cross_entropy", None), ("softmax_cross_entropy", None)]
+HEADS += [("poisson", None)]
 OPTIMIZERS = [{}, {"momentum": 0.8}, {"momentum": 0.8, "nesterov": True}, {"optimizer": "adam", "epsilon": 1e-3}]
 TOLERANCE = {"float64": 1e-10, "float32": 3e-5}
 

@@ -109,3 +109,28 @@ def test_a_newer_or_unsound_file_is_refused(tmp_path, change, message):
         archive.writestr("model.json", json.dumps(json.loads(zipfile.ZipFile(VERSION_1).read("model.json")) | change))
     with pytest.raises(hm.InputError, match=message):
         hm.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("450,400\n3,2\n", [[2, 3]]),
+        ("case,400,450\nMin,1,1\nMean,5,5\nMax,9,9\n", [[1, 1], [5, 5], [9, 9]]),
+        ("400,450\n1,1\n2,2\n3,3\n4,4\n10,10\n", [[k, k] for k in (1, 2, 3, 4, 10)]),
+        ("2,\n3,4\n5,6\n", [[2, np.nan], [3, 4], [5, 6]]),
+    ],
+)
+def test_every_row_of_a_file_is_predicted(tmp_path, content, rows):
+    x = pd.DataFrame(RNG.uniform(0, 10, (30, 2)), columns=[400, 450])
+    model = hm.fit(x, x[400] - 2 * x[450], preset="fitnet")
+    (tmp_path / "new.csv").write_text(content, encoding="utf-8")
+    np.testing.assert_array_equal(model.predict(tmp_path / "new.csv"), model.predict(np.array(rows)))
+
+
+def test_numbered_columns_are_never_mistaken_for_positions():
+    frame = pd.DataFrame(RNG.uniform(0, 10, (30, 3)))
+    model = hm.fit(frame[[1, 2]], frame[0], preset="fitnet")
+    np.testing.assert_array_equal(model.predict(frame), model.predict(frame.to_numpy()[:, 1:]))
+    assert hm.fit(frame, 0, preset="fitnet").targets == ["0"]
+    with pytest.raises(hm.InputError, match="expected the model's 2 inputs"):
+        model.predict(frame.to_numpy()[:3, 1:].T)

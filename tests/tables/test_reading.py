@@ -3,6 +3,7 @@
 import datetime
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -58,6 +59,16 @@ SAME = {
         [HEADER, *ROWS, [], ["合计", 138500, "", 18.0], ["Mean", 11541.7, "", 1.5], ["Source: our own tests"]]
     ),
     "unlabelled totals": text([HEADER, *ROWS, [312.0, 138500, "", 18.0]]),
+    "a sum of the target alone": text([HEADER, *ROWS, ["", "", "", 18.0]]),
+    "rounded statistics": text([HEADER, *ROWS, [], [26.0, 11541.67, "", 1.5], [3.61, 10290.6, "", 1.8]]),
+    "other words for totals": text(
+        [HEADER, *ROWS, ["Average value", 1, "", 2], ["STDEV.S", 1, "", 2], ["Σ", 1, "", 2]]
+    ),
+    "subtotals": text(
+        [HEADER, ["Total", 3, "", 4], *ROWS[:6], ["Subtotal", 1, "", 2], *ROWS[6:], ["Subtotal", 1, "", 2]]
+    ),
+    "preamble": "Operator,Li,lab 2\nGain,5,dB\n\n" + text(),
+    "spaces and decimal commas": text(separator=" ", cell=lambda c: str(c).replace(".", ",")),
     "joined files": text([HEADER, *ROWS[:5], HEADER, *ROWS[5:]]),
     "pandas index": text([["", *HEADER], *([k, *row] for k, row in enumerate(ROWS))]),
     "R row names": text([HEADER, *([f'"{k}"', *row] for k, row in enumerate(ROWS, 1))], " "),
@@ -136,13 +147,19 @@ def test_missing_numbers(tmp_path, cell):
             text([["a", "b", "c"], *([k, k if k < 15 else "", k * k] for k in range(20))]),
             "'b' ends in 5 blank rows.*--target",
         ),
+        (text([HEADER, ["n.d.", "n.d.", "NA", 3], *ROWS]), "row 2, column '温度'"),
+        (text([HEADER, *ROWS, ["2.5mm", "3Pa", "NA", "4.5MPa"]]), "row 14"),
+        (text([[400, 450, 500], *([k / 7, k / 3 + 0.1, k / 11] for k in range(1, 7))]), "--header 1 or --header 0"),
+        (text([["d", "b"], *([f"24-01-{k}", k * k] for k in range(10, 19))]), "--dates dmy or --dates ymd"),
+        (text([["d", "b"], *([f"{k}.5 mm", k * k] for k in range(19))]), "Remove its unit"),
+        ("Max load Extension Strain\n" + text([row[:2] + row[3:] for row in ROWS], " "), "4 words over 3 columns"),
         ("", "it is empty"),
         ("a,b\n", "no rows of data"),
         ("a,b\n1,2\n2,3.5\n", "at least 4"),
         (bytes(range(256)) * 9, "--encoding"),
         (b"PK\x03\x04 cut short", "not a workbook"),
     ],
-    ids=range(17),
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
 def test_a_doubt_or_a_fault_is_named(tmp_path, content, message):
     with pytest.raises(hm.InputError, match=message):
@@ -200,3 +217,40 @@ def test_any_number_in_any_spelling(value, marks):
 def test_any_date_in_any_spelling(day, form):
     spellings = [day.strftime(form), f"{day.year}年{day.month}月{day.day}日", day]
     assert cells.days(spellings, "dmy").tolist() == [(day - datetime.date(1970, 1, 1)).days] * 3
+
+
+def test_headers_that_are_numbers(tmp_path):
+    dataset = read(tmp_path, text([[400, 450, "class"], *([k / 7, k / 3 + 0.1, "AB"[k % 2]] for k in range(1, 7))]))
+    assert ([field.name for field in dataset.inputs], len(dataset.rows)) == (["400", "450"], 6)
+
+
+def test_merged_cells_hidden_sheets_and_durations(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.sheet_state, sheet = "hidden", book.create_sheet("data")
+    for row in [HEADER, *ROWS]:
+        book.active.append(row)
+    rows = [[datetime.timedelta(hours=30 + k), 200 + k // 3 * 100, k / 4, k / 8] for k in range(6)]
+    for row in [["time", "heat", "Strength"], [None, None, 7, 28], *rows]:
+        sheet.append(row)
+    for cells_ in ("C1:D1", "B3:B5", "B6:B8"):
+        sheet.merge_cells(cells_)
+    book.active = 1
+    book.save(tmp_path / "book.xlsx")
+    dataset = read_dataset(tmp_path / "book.xlsx")
+    assert [field.name for field in dataset.inputs + dataset.targets] == ["time", "heat", "Strength 7", "Strength 28"]
+    assert (dataset.inputs[0].values[0], dataset.inputs[1].values.tolist()) == (30 * 3600, [200] * 3 + [300] * 3)
+
+
+def test_the_target_among_matlab_variables(tmp_path):
+    def targets(variables, **options):
+        savemat(tmp_path / "data.mat", variables)
+        return [field.name for field in read_dataset(tmp_path / "data.mat", **options).targets]
+
+    a, b, c = np.random.default_rng(0).normal(size=(3, 20, 2))
+    assert targets({"meas": a, "species": np.array([["up"], ["down"]] * 10, object)}) == ["species"]
+    assert targets({"Ytrain": a, "Xtrain": b[:, :1]}) == ["Ytrain_1", "Ytrain_2"]
+    assert targets({"y": a[:, :1], "t": b[:, :1]}) == ["y"]
+    sets = {"P_train": a, "T_train": b[:, :1], "P_test": c, "T_test": b[:, 1:]}
+    assert targets(sets, sheet="P_train,T_train") == ["T_train"]
+    with pytest.raises(hm.InputError, match="several sets"):
+        targets(sets)

@@ -38,7 +38,16 @@ def test_classes_keep_their_shares_and_every_class_trains(seed):
 @pytest.mark.parametrize("ignore", [None, "date"])
 @pytest.mark.parametrize(
     "spell",
-    [lambda d: d, lambda d: d[::-1], lambda d: d.strftime("%d/%m/%Y"), lambda d: d.strftime("%Y%m%d").astype(int)],
+    [
+        lambda d: d,
+        lambda d: d[np.r_[0:100:2, 1:100:2]],
+        lambda d: d.to_period("D"),
+        lambda d: d.strftime("%d-%b"),
+        lambda d: d.strftime("%A, %B %d, %Y"),
+        lambda d: d[::-1],
+        lambda d: d.strftime("%d/%m/%Y"),
+        lambda d: d.strftime("%Y%m%d").astype(int),
+    ],
 )
 def test_the_future_never_trains(spell, ignore):
     days = pd.date_range("2024-01-01", periods=50).repeat(2)

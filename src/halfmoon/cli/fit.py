@@ -23,7 +23,7 @@ def run(options: Namespace) -> None:
     print(describe(dataset), file=stream, flush=True)
     options.out.mkdir(parents=True, exist_ok=True)
 
-    evaluation = evaluate_with(fitter, options.test, options.split, not options.no_refit)
+    evaluation = evaluate_with(fitter, options.test, options.test_sheet, options.split, not options.no_refit)
     evaluation.write_report(report, options.lang)
     written = [model, report]
     if len(waiting := np.setdiff1d(np.arange(len(dataset.table)), dataset.rows)):
@@ -62,7 +62,7 @@ def _results(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
     }
     yield "Test", f"{_scores(scores['test'])}, on {how[evaluation.method]}"
     if "cross_validation" in scores:
-        yield "", f"{_scores(scores['cross_validation'])} by cross-validation, as the test file is small"
+        yield "", f"{_scores(scores['cross_validation'])} by cross-validation, as the test rows are few"
     if evaluation.shared_rows:
         yield "", f"{evaluation.shared_rows:,} training rows were left out, as the test file has the same inputs"
     yield (

@@ -73,7 +73,7 @@ def _add_table(parser: ArgumentParser) -> None:
     add("--transpose", action=BooleanOptionalAction, help="the samples are in columns")
     add("--encoding", help="such as utf-8, gbk or utf-16")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--dates", choices=("dmy", "mdy"), help="whether 01/02/2024 has its day or its month first")
+    add("--dates", choices=("dmy", "mdy", "ymd"), help="whether 01/02/2024 has its day or its month first")
     add("--case", choices=("keep", "merge"), help="whether AA and Aa are two labels or one")
 
 
@@ -99,6 +99,7 @@ def _fit(parser: ArgumentParser) -> None:
     _add_dataset(parser)
     add = parser.add_argument_group("fitting").add_argument
     add("--test", type=Path, metavar="FILE", help="a table of test rows, in place of a split")
+    add("--test-sheet", metavar="SHEET", help="as --sheet, for that file, which may be TABLE itself")
     add("--no-refit", action="store_true", help="save the very model that was scored")
     add("--effort", choices=("quick", "normal", "thorough"), default="normal")
     add("--single", action="store_true", help="one small network in place of a committee")

@@ -88,23 +88,30 @@ def split_for(fitter: Fitter, share: float | None) -> Split | None:
 
 
 def evaluate(
-    x: Any, y: Any = None, *, test: Any = None, split: float | None = None, refit: bool = True, **options: Any
+    x: Any,
+    y: Any = None,
+    *,
+    test: Any = None,
+    test_sheet: str | None = None,
+    split: float | None = None,
+    refit: bool = True,
+    **options: Any,
 ) -> Evaluation:
-    """As `fit`, and score the result on a share `split` of the rows (a fifth), or on the table `test`.
+    """As `fit`, and score the result on a share `split` of the rows (a fifth), or on `test`: a table, or (x, y).
 
     Too few test rows bring cross-validation instead. With `refit`, the chosen networks then train again on all of `x`.
     """
-    return evaluate_with(fitter_for(x, y, options), test, split, refit)
+    return evaluate_with(fitter_for(x, y, options), test, test_sheet, split, refit)
 
 
-def evaluate_with(fitter: Fitter, test: Any, share: float | None, refit: bool) -> Evaluation:
+def evaluate_with(fitter: Fitter, test: Any, test_sheet: str | None, share: float | None, refit: bool) -> Evaluation:
     dataset, everything = fitter.dataset, np.arange(len(fitter.dataset.rows))
     if test is not None and share is not None:
         raise InputError("pass --test or --split, not both")
-    outside = None if test is None else TestTable(dataset, fitter, test)
+    outside = None if test is None else TestTable(dataset, fitter, test, test_sheet)
     split = None if outside else split_for(fitter, share)
     training = outside.unshared if outside else split[0] if split else everything
-    crossed = not fitter.preset and (len(outside.rows) < FEWEST_TEST_ROWS if outside else not split)
+    crossed = len(outside.rows if outside else split[1] if split else []) < FEWEST_TEST_ROWS
     refit = refit and split is not None and not fitter.preset
     if limit := fitter.wishes.time_limit:
         fitter = replace(fitter, wishes=replace(fitter.wishes, time_limit=limit / (1 + FOLDS * crossed + 0.6 * refit)))
@@ -120,7 +127,7 @@ def evaluate_with(fitter: Fitter, test: Any, share: float | None, refit: bool) -
         trials = {"train": [trial(scored, training[~checked])], "validation": [trial(scored, training[checked])]}
     if crossed:
         folds = fitter.splitter.within(training).folds(FOLDS)
-        trials["cross_validation" if outside else "test"] = [
+        trials["cross_validation" if outside or split else "test"] = [
             trial(fitter.fit(training[a]), training[b]) for a, b in folds
         ]
     if outside:
@@ -134,7 +141,7 @@ def evaluate_with(fitter: Fitter, test: Any, share: float | None, refit: bool) -
     baseline = Predictions.joined([judge.predictions(one, linear=True) for one in trials["test"]])
     return Evaluation(
         model=final or scored.model,
-        refitted=final is not None or (crossed and not outside),
+        refitted=final is not None or not (outside or split),
         scored=scored,
         dataset=dataset,
         method="test_file" if outside else "held_out" if split else "cross_validation",

@@ -9,7 +9,7 @@ from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.evaluation import insight
 from halfmoon.evaluation.scores import Predictions
-from halfmoon.fitting import Fitted, Fitter
+from halfmoon.fitting import Fitted, Fitter, joined
 from halfmoon.model import Model
 from halfmoon.model.encoder import Category
 from halfmoon.tables.reading import as_table
@@ -31,10 +31,14 @@ class Trial(NamedTuple):
 class TestTable:
     """A table of test rows. It is read before any training, so that a fault in it costs no time."""
 
-    def __init__(self, dataset: Dataset, fitter: Fitter, test: Any) -> None:
-        self._table = as_table(test, replace(dataset.table.reading, sheet=None, header=None), "test")
+    def __init__(self, dataset: Dataset, fitter: Fitter, test: Any, sheet: str | None) -> None:
+        reading = replace(dataset.table.reading, sheet=sheet, header=None)
+        if dataset.table.origin.lower().endswith(".mat"):
+            reading = replace(reading, names=tuple(field.name for field in dataset.inputs + dataset.targets))
+        self._table = joined(as_table(test[0]), test[1]) if isinstance(test, tuple) else as_table(test, reading, "test")
         encoder, _ = fitter.prepare(np.arange(len(dataset.rows)))
-        places = encoder.locate(self._table, encoder.targets)
+        apart = range(len(self._table.names) - self._table.joined, len(self._table.names))
+        places = apart or encoder.locate(self._table, encoder.targets)
         self.targets = [read_field(self._table, c, "text" if encoder.classes else "number") for c in places]
         self.rows = np.flatnonzero(np.all([field.present for field in self.targets], axis=0))
         if not len(self.rows):

@@ -25,7 +25,7 @@ from halfmoon.kernels.simd import (
     total,
 )
 from halfmoon.kernels.tiles import Shape
-from halfmoon.kernels.updates import parameters_of, update
+from halfmoon.kernels.updates import finish_batch, parameters_of
 
 _FOUR_VECTORS, _FOUR_LINES = Shape(1, 4), Shape(4, 1)
 
@@ -144,12 +144,12 @@ def _learn(space: NeuronSpace, job: Job, group: int, first: int, last: int, sums
     for begin in range(first, last, job.method.batch_size):
         end = min(begin + job.method.batch_size, last)
         scale = -job.settings[group, RATE, 0] if direct else 1 / (end - begin)
+        summed = 0.0
         for position in range(begin, end):
             fetch_ahead(job.training, position + 8)
-            sums[0] += _forward(space, job, parameters, job.training, row_at(job.training.order, position), scale)
+            summed += _forward(space, job, parameters, job.training, row_at(job.training.order, position), scale)
             _backward(space, job, parameters, sink)
-        if not direct:
-            update(job, group, sink, 1)
+        sums[0] += summed if direct else finish_batch(job, group, sink, 1, begin, end, summed)
 
 
 @implements(assess, NeuronSpace)

@@ -10,6 +10,7 @@ import numpy as np
 
 from halfmoon.kernels.jit import inline, kernel, routine, variable
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
+from halfmoon.kernels.machine import pointer_at
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
 from halfmoon.kernels.products import (
     PANEL,
@@ -64,10 +65,25 @@ def whole_vectors(block: Block, count: int) -> int:
     return (count + lanes(block.values) - 1) & -lanes(block.values)  # type: ignore[no-any-return]
 
 
+@inline
+def _scatter(table: Table, columns: int, order: int, first: int, count: int, out: Pointer, rows: int) -> None:
+    """Sparse rows become dense here, a block at a time."""
+    starts, places = pointer_at(table.starts, np.int64), pointer_at(table.columns, np.int64)
+    for at in range(0, columns * rows, lanes(out)):
+        store(out + at, fill(out, VECTOR, 0))
+    for r in range(count):
+        row = row_at(order, first + r)
+        for k in range(starts[row], starts[row + 1]):
+            out[places[k] * rows + r] += cell(table, 0, k)
+
+
 @routine
 def gather(block: Block, table: Table, columns: int, order: int, first: int, count: int, out: Pointer) -> None:
     """Copy the rows at `count` positions of the order into `out` (columns, rows)."""
     n, rows, square = lanes(out), whole_vectors(block, count), block.panel
+    if table.starts:
+        _scatter(table, columns, order, first, count, out, rows)
+        return
     in_squares = columns & -n if table.column_bytes == (4 if table.single else 8) else 0
     for top in range(0, rows, n):
         for left in range(0, in_squares, n):

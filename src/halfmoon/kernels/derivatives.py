@@ -11,7 +11,7 @@ import numpy as np
 from halfmoon.kernels.by_row import Block, activate_outputs, backward, block_in, forward, gather, run_blocks
 from halfmoon.kernels.jit import inline, kernel, variable
 from halfmoon.kernels.layout import Array, Layout, Record
-from halfmoon.kernels.neurons import SOFTMAX, SQUARED, slope
+from halfmoon.kernels.neurons import BINARY_CROSS_ENTROPY, SOFTMAX, SQUARED, slope
 from halfmoon.kernels.rows import Rows
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, start, store
 from halfmoon.kernels.tiles import lanewise
@@ -69,7 +69,7 @@ def _seed_output(block: Block, layer: Record, loss: int, k: int, rows: int, resi
         if loss == SQUARED:
             gain = slope(layer.activation, a)
         else:
-            gain = _half_root(a if layer.activation == SOFTMAX else a - a * a)
+            gain = _half_root(a - a * a if loss == BINARY_CROSS_ENTROPY else a)
             residual = residual / (2 * gain)
         store(residuals + r, residual)
         for j in range(layer.neurons):

@@ -25,6 +25,10 @@ class Method(NamedTuple):
     direct: bool  # plain descent on single rows, whose steps can go straight into the weights
     order_seed: int  # negative if this thread does not shuffle
     members: int
+    # scikit-learn's convention, for one network. A batch's loss is   loss_gain F + decay w'w / 2,   its gradient that
+    # of   gradient_gain F + decay w'w / 2,   and both are divided by the batch's own total weight. Gains of 0 turn it off.
+    loss_gain: float = 0.0
+    gradient_gain: float = 0.0
 
 
 class Job(NamedTuple):

@@ -10,8 +10,8 @@ from halfmoon.kernels.layout import ACTIVATION_CODES, Record
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, store, width
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 
-LOSS_CODES = {"squared": 0, "binary_cross_entropy": 1, "softmax_cross_entropy": 2}
-SQUARED, BINARY_CROSS_ENTROPY, _ = LOSS_CODES.values()
+LOSS_CODES = {"squared": 0, "binary_cross_entropy": 1, "softmax_cross_entropy": 2, "poisson": 3}
+SQUARED, BINARY_CROSS_ENTROPY, _, POISSON = LOSS_CODES.values()
 LINEAR, SOFTMAX = ACTIVATION_CODES["linear"], ACTIVATION_CODES["softmax"]
 
 activate = switch([activation.function for activation in ACTIVATIONS.values()])
@@ -73,6 +73,12 @@ def score(
             net_input, target = load(net_inputs + at, scale), load(targets + at, scale)
             value += _softplus(net_input) - target * net_input
             store(sensitivities + at, scale * (_sigmoid(net_input) - target))
+    elif loss == POISSON:  # half the deviance, t log(t / a) - t + a
+        for at in range(0, end, stride):
+            net_input, target = load(net_inputs + at, scale), load(targets + at, scale)
+            output = _exp(net_input)
+            value += target * (_log(_larger(target, 1e-7)) - net_input - 1) + output
+            store(sensitivities + at, scale * (output - target))
     else:
         log_mass = softmax(net_inputs, sensitivities, end, stride, scale)
         for at in range(0, end, stride):

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halfmoon.kernels.jit import inline, routine
-from halfmoon.kernels.layout import Array
 from halfmoon.kernels.machine import pointer_at, prefetch
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, load
 from halfmoon.kernels.tiles import Tile
@@ -18,6 +17,8 @@ class Table(NamedTuple):
     row_bytes: int
     column_bytes: int
     single: bool
+    starts: int  # for compressed sparse rows, the addresses of the int64 row starts and column numbers; otherwise 0
+    columns: int
 
 
 class Rows(NamedTuple):
@@ -29,8 +30,18 @@ class Rows(NamedTuple):
     order: int  # the address of a uint32 for each row, or 0 to present the rows as they are
 
 
-def table_of(array: Array) -> Table:
-    return Table(array.ctypes.data, array.strides[0], array.strides[1], array.itemsize == 4)
+def table_of(array: Any) -> Table:
+    if isinstance(array, np.ndarray):
+        return Table(array.ctypes.data, array.strides[0], array.strides[1], array.itemsize == 4, 0, 0)
+    values = array.data  # are read as one long row
+    return Table(
+        values.ctypes.data,
+        0,
+        values.strides[0],
+        values.itemsize == 4,
+        array.indptr.ctypes.data,
+        array.indices.ctypes.data,
+    )
 
 
 @inline

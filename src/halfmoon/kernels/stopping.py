@@ -13,11 +13,14 @@ WATCH = np.dtype(
         ("last_epoch", np.int64),
         ("goal", np.float64),
         ("patience", np.int64),
+        ("tolerance", np.float64),  # the least fall in the training loss that counts as progress; -inf turns this off
         ("scale", np.float64),  # of the targets, and at least 1
         ("reason", np.int64),
         ("epochs", np.int64),  # finished so far
         ("first_loss", np.float64),
         ("norm", np.float64),  # of the parameters
+        ("lowest_loss", np.float64),
+        ("stale_epochs", np.int64),  # since the last progress
         ("best_loss", np.float64),  # on the validation set
         ("kept_epochs", np.int64),  # how many epochs lie behind the kept weights
     ]
@@ -44,10 +47,14 @@ def judge(watch: Record, loss: float, validation_loss: float, validated: bool, n
         watch.kept_epochs = watch.epochs
         if validated:
             watch.best_loss = validation_loss
+    watch.stale_epochs = watch.stale_epochs + 1 if loss > watch.lowest_loss - watch.tolerance else 0
+    watch.lowest_loss = min(watch.lowest_loss, loss)
     if loss <= watch.goal:
         watch.reason = GOAL
     elif watch.epochs - watch.kept_epochs >= watch.patience:
         watch.reason = VALIDATION
+    elif watch.stale_epochs > watch.patience:
+        watch.reason = CONVERGED
     elif watch.epochs >= watch.last_epoch:
         watch.reason = EPOCHS
     return keep

@@ -148,7 +148,7 @@ def _tanh(x: Symbol) -> Symbol:
 
 
 def _log1p(y: Symbol) -> Symbol:
-    """For y >= 0: k ln(2) + 2 atanh(z), where 2^k is the power of two nearest to 1 + y."""
+    """For y > -1: k ln(2) + 2 atanh(z), where 2^k is the power of two nearest to 1 + y."""
     mantissa, bias = y.format.nmant, y.format.maxexp - 1
     power = ((y + 1) * math.sqrt(2)).on_bits("and_", -1 << mantissa)
     k = power.on_bits("lshr", mantissa).on_bits("or_", (bias + mantissa) << mantissa) - (2.0**mantissa + bias)

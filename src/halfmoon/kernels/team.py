@@ -19,7 +19,7 @@ from halfmoon.kernels.layout import Array, Layout, aligned_zeros
 from halfmoon.kernels.machine import call_address, read_flag, set_flag
 from halfmoon.kernels.rows import Rows
 from halfmoon.kernels.simd import VECTOR, Pointer, lanes, load, start, store
-from halfmoon.kernels.updates import parameters_of, update
+from halfmoon.kernels.updates import finish_batch, parameters_of
 
 # A shard's last finished turn, and its losses in odd and even turns. It has two cache lines to itself.
 DESK = np.dtype({"names": ["turn", "losses"], "formats": ["i8", "2f8"], "itemsize": 128})
@@ -105,10 +105,7 @@ def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, l
     loss = 0.0
     for shard in range(parts):
         loss += space.desks[shard].losses[turn & 1]
-
-    if learning:
-        update(job, group, gradients, parts)
-    return loss
+    return finish_batch(job, group, gradients, parts, first, last, loss) if learning else loss
 
 
 @implements(learn, TeamSpace)

@@ -4,7 +4,8 @@ import numpy as np
 
 from halfmoon.kernels.jit import inline
 from halfmoon.kernels.job import BETA1, BETA1_POWER, BETA2, BETA2_POWER, DECAY, EPSILON, RATE, Job
-from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, store
+from halfmoon.kernels.rows import cell, row_at
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, store, total
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 
 Step = tuple[Tile, Tile, Tile]
@@ -57,8 +58,8 @@ def parameters_of(job: Job, group: int) -> Pointer:
 
 
 @inline
-def update(job: Job, group: int, gradients: Pointer, parts: int) -> None:
-    """Take a step along the sum of `parts` gradients that lie end to end, and clear them."""
+def update(job: Job, group: int, gradients: Pointer, parts: int, gain: float, decay_gain: float) -> Tile:
+    """Take a step along the sum of `parts` gradients that lie end to end, and clear them. Returns decay w'w."""
     at, n, size = setting(job, group, 0), lanes(job.settings), job.parameters.shape[1]
     rate, epsilon = load(at + RATE * n, VECTOR), load(at + EPSILON * n, VECTOR)
     beta1, beta2 = load(at + BETA1 * n, VECTOR), load(at + BETA2 * n, VECTOR)
@@ -68,14 +69,33 @@ def update(job: Job, group: int, gradients: Pointer, parts: int) -> None:
         store(at + BETA2_POWER * n, power2)
         rate = _corrected(rate, power1, power2)
     weights, moments, zero = parameters_of(job, group), start(job.moments) + group * 2 * size, fill(at, VECTOR, 0)
+    decay, squares = load(at + DECAY * n, VECTOR), zero
     for k in range(0, job.method.trained, n):
-        w = load(weights + k, VECTOR)
-        g = load(at + DECAY * n, VECTOR) * w if k < job.layout.first_bias * job.method.members else zero
+        w, g = load(weights + k, VECTOR), zero
+        if k < job.layout.first_bias * job.method.members:
+            g, squares = decay * decay_gain * w, squares + w * w
         for part in range(parts):
-            g += load(gradients + (part * size + k), VECTOR)
+            g += gain * load(gradients + (part * size + k), VECTOR)
             store(gradients + (part * size + k), zero)
         m, v = load(moments + k, VECTOR), load(moments + (size + k), VECTOR)
         change, m, v = _step(job.method.rule, g, m, v, rate, beta1, beta2, epsilon)
         store(weights + k, w + change)
         store(moments + k, m)
         store(moments + (size + k), v)
+    return decay * squares
+
+
+@inline
+def finish_batch(job: Job, group: int, gradients: Pointer, parts: int, first: int, last: int, summed: float) -> float:
+    """Update one network, and return what positions first..last, with this summed loss, add to the epoch's."""
+    gain, share, weights = 1.0, 1.0, job.training.weights
+    if job.method.loss_gain:
+        weight = 0.0 if weights.row_bytes else last - first
+        for position in range(first, last if weights.row_bytes else first):
+            weight += cell(weights, row_at(job.training.order, position), 0)
+        share = 1 / weight if weight else 0.0
+        gain = job.method.gradient_gain * (last - first) * share
+    penalty = update(job, group, gradients, parts, gain, share)
+    if job.method.loss_gain:
+        return (job.method.loss_gain * summed + total(penalty) / 2) * (last - first) * share  # type: ignore[no-any-return]
+    return summed

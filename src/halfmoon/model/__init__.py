@@ -15,6 +15,7 @@ from halfmoon.model.encoder import Encoder
 from halfmoon.network import Network
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.roles import CLASSIFICATION, REGRESSION
+from halfmoon.tables.sources import Reading
 
 LEVELS = np.arange(101) / 100  # of the stored errors
 CAUTIONS = {"outside": "outside the training range", "filled": "filled in", "unseen": "unseen category"}
@@ -62,7 +63,7 @@ class Model:
             and len(self.inputs) > 1
         ):  # one row
             x = x.to_frame().T if isinstance(x, pd.Series) else [list(x)]
-        return self.encoder.read(as_table(x), self.encoder.inputs)
+        return self.encoder.read(as_table(x, Reading(names=tuple(self.inputs))), self.encoder.inputs)
 
     def outputs(self, x: Array) -> Array:
         """The committee's average, for encoded inputs."""

@@ -157,7 +157,7 @@ class Encoder:
             )
         if isinstance(targets[0], Category) and targets[0].width < 2:
             raise InputError(f"the training rows hold only one class of {targets[0].name!r}; pass --split-by random")
-        return cls(inputs, targets, dataset.table.named, len(dataset.table.names))
+        return cls(inputs, targets, dataset.table.named, len(dataset.table.names) - dataset.table.joined)
 
     @property
     def classes(self) -> list[Any] | None:
@@ -165,7 +165,8 @@ class Encoder:
 
     def locate(self, table: Table, wanted: list[Column]) -> list[int]:
         """By name; or by position, if either table has no header."""
-        if table.named and (self.named or all(table.find(one.name) is not None for one in wanted)):
+        found = all(table.find(one.name) is not None for one in wanted)
+        if (table.named and self.named) or (found and (table.named or table.labelled)):
             places = [table.find(one.name) for one in wanted]
             if absent := [one.name for one, place in zip(wanted, places, strict=True) if place is None]:
                 raise InputError(
@@ -173,13 +174,16 @@ class Encoder:
                 )
             return [place for place in places if place is not None]
         targets = {one.place for one in self.targets}
-        everything = list(range(self.columns))
+        everything = list(range(max(self.columns, *(one.place + 1 for one in wanted))))
+        everything += [place for place in targets if table.joined and place not in everything]
         for layout in (everything, [p for p in everything if p not in targets], [one.place for one in self.inputs]):
             if len(layout) == len(table.names) and all(one.place in layout for one in wanted):
                 return [layout.index(one.place) for one in wanted]
         raise InputError(
             f"{table.origin or 'x'} has {len(table.names)} columns and there are no names to match; "
-            f"expected the model's {len(self.inputs)} inputs, or all {self.columns} columns that it was fitted on"
+            f"expected the model's {len(self.inputs)} inputs"
+            + f", or all {self.columns} columns that it was fitted on"
+            * (self.columns > len(self.inputs))
         )
 
     def read(self, table: Table, wanted: list[Column]) -> list[Array]:

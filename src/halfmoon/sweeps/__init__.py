@@ -42,6 +42,8 @@ def sweep(
     threads = cores() if threads is None else min(checks.whole("threads", threads, 1), cores())
     grid = Grid(recipe or Recipe(), vary, seeds)
     training, held_out = prepare(x, t, sample_weight, validation, grid.recipes)
+    for examples in filter(None, (training, held_out)):
+        examples.refuse_sparse("sweep")
     result = Sweep(grid, training, validated=held_out is not None)
     together, in_turn = divide(grid, training, threads)
     caller = threading.current_thread()

@@ -12,8 +12,8 @@ from halfmoon.checks import Array
 
 # These mean "missing" among numbers. Among labels only a blank and ? do, since NA may be North America.
 MISSING = {
-    *("", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"),
-    *("-", "--", "---", "\u2013", "\u2014", "\u2014\u2014", "/", ".", "#n/a", "缺失", "无", "空"),
+    *("", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "missing", "<na>", "\\n"),
+    *("-", "--", "---", "\u2013", "\u2014", "\u2014\u2014", "/", ".", "#n/a", "缺失"),
 }
 
 _DIGITS = r"\d+|\d{1,3}(?:[ '’]\d{3})+|[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}(?=P|$)"
@@ -28,7 +28,8 @@ _UNITS = re.compile(r" ?[$€£¥%] ?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(?:[ T,]+\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?\d\d)?)?"
 _YEAR_FIRST = rf"\d{{4}}(?:[-/.]\d\d?[-/.]\d\d?|[-/]\d\d?|年\d\d?月(?:\d\d?日)?|-{_MONTH}-\d\d?)"
-_NAMED = rf"(?:\d\d?[- ]{_MONTH}[- ,]+\d\d(?:\d\d)?|{_MONTH}[- ](?:\d\d?,? )?\d{{4}})"
+_NAMED = rf"(?:[a-z]{{3,6}}(?:day)?, )?(?:\d\d?[-/ ]{_MONTH}[-/ ,]+\d\d(?:\d\d)?|{_MONTH}[- ](?:\d\d?,? )?\d{{4}})"
+_NAMED += rf"|{_MONTH}-\d\d|\d\d?-{_MONTH}"  # Excel's Jan-24 and 01-Jan
 _YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)"
 _DATE = re.compile(rf"(?:{_YEAR_FIRST}|{_NAMED}|{_YEAR_LAST}){_TIME}", re.IGNORECASE)
 
@@ -50,17 +51,26 @@ def number(cell: Any, point: str) -> float | None:
     """The cell's value if it is a number whose decimal mark is `point`."""
     if not isinstance(cell, str):
         if isinstance(cell, datetime.time):
-            return (cell.hour + cell.minute / 60 + cell.second / 3600) / 24  # as a spreadsheet holds it
+            cell = datetime.timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second)
+        if isinstance(cell, datetime.timedelta):
+            return cell.total_seconds()
         return float(cell) if hasattr(cell, "__float__") and not isinstance(cell, bool | np.bool_) else None
     if point == "." and _PLAIN.fullmatch(cell):
         return float(cell)
     text = _UNITS.sub("", tidy(cell).replace("−", "-")).removeprefix("'")
+    if clock := re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", text, re.ASCII):  # in seconds
+        return 3600.0 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3] or 0)
     if text[:1] + text[-1:] == "()":  # an accountant's minus
         text = f"-{text[1:-1]}"
     if not _GRAMMARS[point].fullmatch(text):
         return None
     plain = re.sub(f"[^-+0-9e{point}]", "", text.lower().replace("d", "e")).replace(",", ".")
     return float(plain) / (100 if "%" in tidy(cell) else 1)
+
+
+def is_typo(cell: Any) -> bool:
+    """Whether some text is a number gone wrong: 2O.5, <0.1, 3 mm or #DIV/0!."""
+    return bool(re.fullmatch(r"[-+<>~]?[\d.,oOlI]*\d[\d.,oOlI]* ?\S{0,4}|#[A-Z/0]+[!?]|-?[Ii]nf", str(cell).strip()))
 
 
 def is_date(cell: Any) -> bool:
@@ -84,15 +94,20 @@ def decimal_marks(cells: Any) -> set[str]:
 
 
 def days(cells: Any, order: str) -> Array:
-    """Days since 1970 of each date, and NaN for anything else. `order` is dmy or mdy, for dates like 01/02/2024."""
+    """Days since 1970 of each date, and NaN for anything else. `order` is dmy, mdy or ymd, for dates like 01/02/2024."""
 
     def spelled(cell: Any) -> Any:
         if not isinstance(cell, str) or not is_date(cell):
             return cell if is_date(cell) else None
         text = re.sub("[年月]", "-", tidy(cell)).replace("日", "").rstrip("-")
+        text = re.sub(r"^([A-Za-z]+)-(\d\d)$", r"01-\1-\2", re.sub(r"^(\d+-[A-Za-z]+)$", r"\1-2000", text))
         if parts := re.match(_YEAR_LAST, text):
             first, mark, second, year = parts.groups()
-            day, month = (first, second) if order == "dmy" or mark == "." else (second, first)
+            if order == "ymd":
+                if len(first + year) != 4:
+                    return None
+                first, second, year = second, year, first
+            day, month = (first, second) if order == "dmy" or (mark == "." and order != "ymd") else (second, first)
             century = "" if len(year) == 4 else "19" if year > "68" else "20"
             return f"{century}{year}-{month}-{day}{text[parts.end() :]}" if int(month) <= 12 else None
         return text

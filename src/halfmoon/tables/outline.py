@@ -1,23 +1,13 @@
-"""Which rows of a sheet are titles, headers and data, and which at the bottom are totals and notes."""
+"""Which rows of a sheet are titles, headers and data."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from halfmoon.errors import InputError
 from halfmoon.tables import cells
-from halfmoon.tables.sources import Row
-
-_SUMMARY = re.compile(
-    r"((grand |sub|column )?totals?|sums?|means?|averages?|avg|median|min(imum)?|max(imum)?|count|variance"
-    r"|std|st\.? ?dev|sd|std\.? dev(iation)?|standard deviation|summe|gesamt|mittelwert|moyenne"
-    r"|合 ?计|总 ?计|小计|总和|求和|汇总|平均[值数]?|均值|中位数|最[大小]值?|标准差|方差)\b[ .:]*(\(.*\))?",
-    re.IGNORECASE,
-)
-_MOST_FOOTER_ROWS = 20
+from halfmoon.tables.sources import Reading, Row
 
 
 @dataclass(frozen=True)
@@ -29,7 +19,7 @@ class Outline:
     decimal_marks: set[str]
 
 
-def outline_of(sample: list[Row], header: int | None) -> Outline:
+def outline_of(sample: list[Row], reading: Reading) -> Outline:
     """From a sheet's first rows. A header is told by its words, standing over columns of numbers or dates."""
     kinds = {r: [cells.kind_of(cell) for cell in row] for r, row in enumerate(sample)}
     filled = {r: count for r, row in enumerate(sample) if (count := sum(not cells.is_blank(cell) for cell in row))}
@@ -43,17 +33,23 @@ def outline_of(sample: list[Row], header: int | None) -> Outline:
     numeric = {c for c, tally in enumerate(tallies) if tally["number"] >= max(tally["text"] + tally["date"], 1)}
     valued = numeric | {c for c, tally in enumerate(tallies) if tally["date"] >= max(tally["text"], 1)}
 
+    header, wanted = reading.header, {cells.key(name).casefold() for name in reading.names or ()}
+    by_name = next((r for r in filled if wanted and wanted <= {cells.key(c).casefold() for c in sample[r]}), None)
+    full = next(r for r in wide if filled[r] >= usual)
+    if {kinds[full][c] for c in valued if c < len(kinds[full])} == {"text"}:  # all above it is a preamble
+        wide = [r for r in wide if r >= full]
     if header is not None:
         if header and header - 1 not in filled:
             raise InputError(f"--header names row {header}, which is empty or too far down")
         heads, first = [header - 1] * bool(header), header or wide[0]
     else:
         heads = _header_rows(sample, kinds, wide, valued) if valued else _header_over_text(sample, wide)
-        first = (
-            heads[-1] + 1
-            if heads
-            else min(r for r in filled if r in wide or (filled[r] > 1 and "text" not in kinds[r]))
-        )
+        if by_name is not None and by_name not in heads:
+            heads = [by_name]
+        elif not heads and not wanted and _is_header_of_numbers(sample, wide, numeric):
+            heads = [wide[0]]
+        data = (r for r in filled if r in wide or (len(sample[r]) > 1 and "text" not in kinds[r]))
+        first = heads[-1] + 1 if heads else next(data)
     marks = cells.decimal_marks(row[c] for row in sample[first:] for c in numeric if c < len(row))
     return Outline(heads, first, max(len(sample[r]) for r in [*heads, *range(first, len(sample))]), numeric, marks)
 
@@ -63,10 +59,10 @@ def _header_rows(sample: list[Row], kinds: dict[int, list[str]], wide: list[int]
     for r in wide:
         under = [(kinds[r][c], str(sample[r][c])) for c in valued if c < len(kinds[r])]
         values = sum(kind in ("number", "date") for kind, _ in under)
-        words = sum(kind == "text" and not (values and _is_typo(text)) for kind, text in under)
+        words = sum(kind == "text" and not (values and cells.is_typo(text)) for kind, text in under)
         if heads:  # under a header, a word among numbers is a typo; unless that header was only "Date:" and its value
             after_remark = str(sample[heads[-1]][0]).endswith((":", "："))
-            is_header = words > 0 and (not values or words > len(valued) / 2 > 1 or after_remark)
+            is_header = words > 0 and (not values or after_remark) or _divides(sample[heads[-1]], sample[r])
         else:
             is_header = words > 0 or _counts_columns(sample[r], sample[wide[-1]])
         if not is_header:
@@ -74,7 +70,8 @@ def _header_rows(sample: list[Row], kinds: dict[int, list[str]], wide: list[int]
         heads.append(r)
     if heads and heads[-1] + 1 < len(sample) and heads[-1] + 1 not in wide:  # units for only some of the columns
         units = kinds[heads[-1] + 1]
-        if {kind for c, kind in enumerate(units) if c in valued} - {"missing"} == {"text"}:
+        worded = {kind for c, kind in enumerate(units) if c in valued} - {"missing"} == {"text"}
+        if worded or _divides(sample[heads[-1]], sample[heads[-1] + 1]):
             heads.append(heads[-1] + 1)
     if (
         heads
@@ -86,8 +83,36 @@ def _header_rows(sample: list[Row], kinds: dict[int, list[str]], wide: list[int]
     return heads
 
 
-def _is_typo(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+<>~#]?[\d.,oOlI]*\d[\d.,oOlI]*\S?|#[A-Z/0]+[!?]|-?[Ii]nf", text.strip()))
+def _divides(header: Row, row: Row) -> bool:
+    """Whether the row only divides merged headings, as 3, 7 and 28 do under Strength."""
+    blank = [cells.is_blank(cell) for cell in header]
+    spanned = [c for c in range(1, min(len(header), len(row))) if blank[c] and not cells.is_blank(row[c])]
+    others = [c for c in range(min(len(header), len(row))) if c not in spanned and c + 1 not in spanned]
+    return bool(spanned and others) and all(cells.is_blank(row[c]) or row[c] == header[c] for c in others)
+
+
+def _is_header_of_numbers(sample: list[Row], wide: list[int], numeric: set[int]) -> bool:
+    """Such as years or wavelengths: whole, in order, and unlike the columns below them."""
+    top, rest = sample[wide[0]], [sample[r] for r in wide[1:] if len(sample[r]) >= len(sample[wide[0]])]
+    values = {c: value for c in sorted(numeric) if c < len(top) and (value := cells.number(top[c], ".")) is not None}
+    steps = np.diff(list(values.values()))
+    if (
+        len(rest) < 4
+        or len(values) < 2
+        or any(v % 1 for v in values.values())
+        or abs(np.sign(steps).sum()) < len(steps)
+    ):
+        return False
+    for c, value in values.items():
+        below = np.array([cells.number(row[c], ".") or cells.number(row[c], ",") or 0 for row in rest])
+        if np.mean(below % 1 > 0) < 0.8 and below.min() - np.ptp(below) / 2 <= value <= below.max() + np.ptp(below) / 2:
+            return False
+    words = [c for c, cell in enumerate(top) if cells.kind_of(cell) == "text"]
+    if words:
+        return all(row[c] != top[c] for row in rest for c in words)
+    if len(values) > 2 and np.ptp(steps) == 0:
+        raise InputError(f"row {wide[0] + 1} could be a header or data; pass --header {wide[0] + 1} or --header 0")
+    return False
 
 
 def _counts_columns(row: Row, other: Row) -> bool:
@@ -113,48 +138,8 @@ def names_from(rows: list[Row], width: int) -> tuple[list[str], list[str]]:
     for row in spread[:-1]:  # a merged cell holds its text only in its first column
         for c in used[1:]:
             row[c] = row[c] or row[c - 1]
-    whole = [" ".join(row[c] for row in spread if row[c]) for c in range(width)]
+    whole = [" ".join(dict.fromkeys(row[c] for row in spread if row[c])) for c in range(width)]
     for row in texts:
-        if len({row[c] for c in used} - {""}) == len(used):
+        if len({row[c] for c in used} - {""}) == len(used) and (row is texts[0] or not any(map(str.isdigit, row))):
             return row, whole
     return whole, whole
-
-
-def footer_rows(frame: Any, numeric: set[int]) -> list[int]:
-    """The rows at the bottom that sum the table up or remark on it."""
-    count = 0
-    if len(frame) < 3:
-        return []
-    tail = frame.iloc[-_MOST_FOOTER_ROWS:].to_numpy(object)
-    for place, row in zip(range(len(frame) - 1, 1, -1), tail[::-1], strict=False):
-        filled = {column: cell for column, cell in zip(frame.columns, row, strict=True) if not cells.is_blank(cell)}
-        column, cell = next(iter(filled.items()), (0, ""))
-        worded = cells.kind_of(cell) == "text"
-        alone = worded and (frame[column].iloc[:place] != cell).all()
-        among_numbers = {cells.kind_of(filled.get(c)) for c in numeric} - {"missing"}
-        is_note = (
-            alone and (among_numbers == {"text"} or (len(filled) == 1 and frame.shape[1] > 2)) and not _is_typo(cell)
-        )
-        if not (is_note or (alone and _SUMMARY.fullmatch(cells.tidy(cell))) or _sums_up(frame, place, filled)):
-            break
-        count += 1
-    return list(frame.index[len(frame) - count :])
-
-
-def _sums_up(frame: Any, place: int, filled: dict[int, Any]) -> bool:
-    """Whether a row with no label is, in each of its numbers, the sum or the mean of the column above."""
-    columns = [column for column in filled if frame[column].dtype.kind in "fi"]
-    if len(columns) < 2 or place < 4:
-        return False
-    for last in (place, place - 1):  # a row of means may follow a row of sums
-        for summary in (np.nansum, np.nanmean):
-            above = ((filled[column], frame[column].to_numpy(float)[:last]) for column in columns)
-            if all(_is_summary(value, values, summary) for value, values in above):
-                return True
-    return False
-
-
-def _is_summary(value: float, values: Any, summary: Any) -> bool:
-    if not np.isfinite(values).any() or (summary is np.nanmean and (value in values or float(value).is_integer())):
-        return False  # the centre point of a designed experiment is the mean of the others, and is data
-    return bool(value and np.isclose(value, summary(values), rtol=1e-6 if summary is np.nansum else 1e-5, atol=0))

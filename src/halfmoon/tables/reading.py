@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -12,9 +13,10 @@ import pandas as pd
 
 from halfmoon.errors import InputError
 from halfmoon.tables import cells
-from halfmoon.tables.outline import Outline, footer_rows, names_from, outline_of
+from halfmoon.tables.outline import Outline, names_from, outline_of
 from halfmoon.tables.sources import Reading, Row, Sheet, open_sheet
 from halfmoon.tables.table import Table
+from halfmoon.tables.totals import summary_rows
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
@@ -40,8 +42,10 @@ def as_table(data: Any, reading: Reading | None = None, name: str = "x") -> Tabl
         raise InputError(f"{name} is empty")
     _check_size(*frame.shape)
     named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+    labelled = isinstance(data, pd.DataFrame)
     numbered = [f"{name}{c + 1}" for c in range(frame.shape[1])] if frame.shape[1] > 1 else [name]
-    return Table(frame, _distinct([str(c) for c in frame.columns]) if named else numbered, named, reading=reading)
+    names = _distinct([str(c) for c in frame.columns]) if named or labelled else numbered
+    return Table(frame, names, named, reading=reading, labelled=labelled)
 
 
 def read_table(path: Path, reading: Reading) -> Table:
@@ -49,8 +53,7 @@ def read_table(path: Path, reading: Reading) -> Table:
         if path.suffix.lower() == ".mat":
             from halfmoon.tables.matlab import read_mat
 
-            frame, targets, description = read_mat(path, reading)
-            table = Table(frame, list(frame.columns), reading=reading, usual_targets=targets, remarks=[description])
+            table = read_mat(path, reading)
         else:
             table = _from_sheet(open_sheet(path, reading), reading)
         _check_size(*table.frame.shape)
@@ -91,10 +94,10 @@ def _sample(sheet: Sheet) -> list[Row]:
 
 def _from_sheet(sheet: Sheet, reading: Reading) -> Table:
     sample = _sample(sheet)
-    outline = outline_of(sample, reading.header)
+    outline = outline_of(sample, reading)
     header, remarks = _header(sheet, sample, outline), [sheet.description]
     if all(cells.is_blank(cell) for row in sample[outline.first :] for cell in row):
-        raise InputError("it has no rows of data below its header")
+        raise InputError("it has no rows of data below its header; if it has no header, pass --header 0")
     decimal = reading.decimal or ("," if outline.decimal_marks == {","} else ".")
     if sheet.delimiter == ";" and not (reading.decimal or outline.decimal_marks):
         _refuse_doubtful_points(sample, outline)
@@ -103,7 +106,7 @@ def _from_sheet(sheet: Sheet, reading: Reading) -> Table:
     if header:
         first = next(c for c, cell in enumerate(header[-1]) if not cells.is_blank(cell))
         frame = _without(frame, _repeats(frame, first, header[-1]))
-    footer = footer_rows(frame, outline.numeric)
+    footer = summary_rows(frame, outline.numeric, totals=not reading.names)
     frame = _without(frame, footer)
 
     names, full_names = names_from(header, outline.width) if header else ([""] * outline.width, [""] * outline.width)
@@ -112,7 +115,7 @@ def _from_sheet(sheet: Sheet, reading: Reading) -> Table:
         for c in kept:
             if c >= max(map(len, header)):
                 row = frame[c].first_valid_index() + 1
-                raise InputError(f"row {row} has more cells than the header; is a separator missing its quotes?")
+                raise InputError(f"row {row} has more cells than the header; check its separators, or pass --header")
     named = _distinct([names[c] or f"column {place}" for place, c in enumerate(kept, 1)])
     remarks += ["decimal commas"] * (decimal == ",")
     remarks.append(f"header in {_rows(outline.header)}" if header else "no header")
@@ -142,15 +145,20 @@ def _refuse_doubtful_points(sample: list[Row], outline: Outline) -> None:
 
 
 def _rows(numbers: list[int]) -> str:
-    return f"row {numbers[0] + 1}" if len(numbers) == 1 else f"rows {numbers[0] + 1} to {numbers[-1] + 1}"
+    listed = ", ".join(str(number + 1) for number in numbers[:8]) + ", ..." * (len(numbers) > 8)
+    return f"row{'s' * (len(numbers) > 1)} {listed}"
 
 
 def _header(sheet: Sheet, sample: list[Row], outline: Outline) -> list[Row]:
     rows = [sample[r] for r in outline.header]
     if sheet.delimiter == " ":  # a title falls apart into words, which head nothing
         rows = [row[1:] if row[0] in ("#", "%") else row for row in rows]
-        widths = Counter(len(row) for row in sample[outline.first :] if row).most_common(1)
-        rows = [row for row in rows if [len(row)] == [width for width, _ in widths]] or rows
+        rows = [re.split(r"\0(?![(\[])", "\0".join(row)) if row[0][:1] not in "([" else row for row in rows]
+        rows = [[cell.replace("\0", " ") for cell in row] for row in rows]  # Load (kN) is one name
+        usual = max((len(row) for row in sample[outline.first :]), default=0)
+        rows = [row for row in rows if len(row) == usual] or rows[-1:]
+        if rows and len(rows[0]) > usual > 0:
+            raise InputError(f"its header has {len(rows[0])} words over {usual} columns; quote names that hold spaces")
     firsts = [row[0] for row in sample[outline.first :] if row]
     if len(rows) == 1 and len(rows[0]) == outline.width - 1 and len(set(firsts)) == len(firsts):
         is_counter = firsts == [str(r) for r in range(1, len(firsts) + 1)]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from halfmoon import checks
 from halfmoon.checks import Array
@@ -23,7 +24,7 @@ _THING = r"(sample|row|record|serial|case|obs|observation|item|entry|specimen|pa
 _IDENTIFIER = re.compile(
     r"(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*|(?-i:.*[a-z0-9]I[Dd])"
     rf"|{_THING}?[ _./-]*(no|nr|num|number|index|idx|id|#)\.?"
-    r"|sample|row|record|serial|obs|unnamed: ?0|.*[^\x00-\x7f]id|.*(序号|编号|组号|学号|行号|工号|单号|样本号)|样本",
+    r"|sample|specimen|row|record|serial|obs|unnamed: ?0|.*[^\x00-\x7f]id|.*(序号|编号|组号|学号|行号|工号|单号|样本号)|样本",
     re.IGNORECASE,
 )
 _STAMP = re.compile(r"(?<![a-z])(date|datetime|time|timestamp|datum)(?![a-z])|日期|时间", re.IGNORECASE)
@@ -59,8 +60,8 @@ class Dataset:
 def columns_named(table: Table, flag: str, wanted: Any) -> list[int]:
     """By name, or by number counted from 1."""
     found = []
-    for one in [wanted] if isinstance(wanted, str | int) else wanted or []:
-        place = table.find(one) if table.named or isinstance(one, str) else None
+    for one in [] if wanted is None else [wanted] if np.ndim(wanted) == 0 else wanted:
+        place = table.find(one) if table.named or table.labelled or isinstance(one, str) else None
         if place is None and str(one).isdecimal() and 1 <= int(one) <= len(table.names):
             place = int(one) - 1
         if place is None and "," in str(one).replace("，", ","):
@@ -94,6 +95,7 @@ def assign_roles(
     for c, kind in kinds.items():
         if c not in (*chosen, *ignored, *forced) and (reason := _unusable(table, c, kind)):
             left_out[c] = reason
+    kinds |= {c: "text" for c in forced if kinds[c] != "missing"}
     guessed = not chosen
     chosen = chosen or _default_targets(table, kinds, left_out, ignored)
     task, targets = _read_targets(table, chosen, kinds, task or (CLASSIFICATION if set(chosen) & set(forced) else None))
@@ -101,7 +103,7 @@ def assign_roles(
 
     inputs = []
     for c in (c for c in kinds if c not in left_out and c not in chosen):
-        field = read_field(table, c, "text" if c in forced else kinds[c])
+        field = read_field(table, c, kinds[c])
         if guessed:
             _refuse_blank_ending(field, targets[0])
         if reason := _uninformative(field, rows):
@@ -119,6 +121,8 @@ def assign_roles(
     dates = [field for field in inputs if field.kind == "date" or _is_stamp(field)] + _ignored_dates(
         table, ignored, kinds
     )
+    if isinstance(table.frame.index, pd.DatetimeIndex):
+        dates.append(Field(table.frame.index.name or "index", -1, "date", cells.days_since_1970(table.frame.index)))
     clock = next((field for field in dates if _is_ordered(field.values[rows])), None)
     return Dataset(table, task, inputs, targets, {table.names[c]: left_out[c] for c in sorted(left_out)}, clock, rows)
 
@@ -135,9 +139,19 @@ def _unusable(table: Table, c: int, kind: str) -> str | None:
     count, distinct = column.count(), column.nunique()
     if kind == "text":
         crowded = distinct > count / 2 and (distinct > 10 or distinct == count > 3)
+        if crowded and not _IDENTIFIER.fullmatch(name) and column.dropna().iloc[:200].map(_has_unit).mean() > 0.8:
+            raise table.fault(
+                c, int(column.notna().argmax()), "is not a plain number. Remove its unit, or pass --ignore"
+            )
         return ("an identifier" if _IDENTIFIER.fullmatch(name) else "free text") if crowded else None
+    if name == "NO" and c > 0:  # nitric oxide
+        return None
     whole = all((cells.number(cell, ".") or 0.0).is_integer() for cell in column.dropna().iloc[:1000])
     return "an identifier" if whole and distinct > 0.8 * count else None
+
+
+def _has_unit(cell: Any) -> bool:
+    return bool(re.fullmatch(r"-?\d+([.,]\d+ ?| )[^\d\s]{1,5}\d?", str(cell).strip()))
 
 
 def _default_targets(table: Table, kinds: dict[int, str], left_out: dict[int, str], ignored: list[int]) -> list[int]:
@@ -236,10 +250,8 @@ def _is_stamp(field: Field) -> bool:
 
 
 def _is_ordered(days: Array) -> bool:
+    """Down the whole table, or within each of a few long runs, such as one for each site."""
     known = days[~np.isnan(days)]
     steps = np.diff(known)
-    return bool(
-        len(known) > 0.9 * len(days)
-        and np.count_nonzero(steps) >= 3
-        and min((steps < 0).mean(), (steps > 0).mean()) <= 0.01
-    )
+    fewer, more = sorted([np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)])
+    return bool(len(known) > 0.9 * len(days) and more >= 2 and fewer <= more / 5)

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from halfmoon import checks
 from halfmoon.errors import InputError
 from halfmoon.tables import cells
 
@@ -35,8 +36,16 @@ class Reading:
     transpose: bool | None = None
     encoding: str | None = None
     decimal: str | None = None  # . or ,
-    dates: str | None = None  # dmy or mdy
+    dates: str | None = None  # dmy, mdy or ymd
     case: str | None = None  # keep or merge
+    names: tuple[str, ...] | None = None  # a model's inputs, when the table is read for it
+
+    def __post_init__(self) -> None:
+        if self.header is not None:
+            checks.whole("header", self.header, 0)
+        for name, choices in (("decimal", (".", ",")), ("dates", ("dmy", "mdy", "ymd")), ("case", ("keep", "merge"))):
+            if getattr(self, name) not in (None, *choices):
+                raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {getattr(self, name)!r}")
 
     @classmethod
     def among(cls, options: dict[str, Any]) -> "Reading":
@@ -93,6 +102,8 @@ class Text(Sheet):
         sample = "\n".join(re.sub(" +", " ", line.strip(" \n\ufeff")) for line in lines)
         dialect = Detector().detect(re.sub(r" ?([;\t|]) ?|(,) ", r"\1\2", sample), delimiters=list(",;\t| "))
         self.delimiter = (dialect and dialect.delimiter) or ","
+        if re.fullmatch(r"(-?\d+(,\d+)? +)+-?\d+(,\d+)?", sample.rpartition("\n")[2]):
+            self.delimiter = " "  # and the commas are decimal
         self._spaced = f"{self.delimiter} " in sample
         names = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
         self.description = f"text in {encoding.replace('_', '-')}, separated by {names[self.delimiter]}"
@@ -129,7 +140,7 @@ class Text(Sheet):
 
 
 def _workbook(path: Path, wanted: str | None) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         with path.open("rb") as file:
@@ -138,11 +149,22 @@ def _workbook(path: Path, wanted: str | None) -> Sheet:
         numbered = {str(place): name for place, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
         if wanted is not None and str(wanted).casefold() not in numbered:
             raise InputError(f"it has no sheet {wanted!r}; --sheet takes one of {', '.join(names)}, or its number")
-        for name in names if wanted is None else [numbered[str(wanted).casefold()]]:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if (sheet.height > 1 and sheet.width > 1) or (sheet.height and len(names) == 1) or wanted:
-                others = f" (--sheet picks among {len(names)})" if len(names) > 1 else ""
-                return Sheet([*sheet.to_python(skip_empty_area=False)], f"sheet {name}{others}")
+        visible = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
+        best: Any = None
+        merges = path.suffix.lower() != ".ods"  # calamine does not read those of a .ods
+        for name in visible if wanted is None else [numbered[str(wanted).casefold()]]:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+            best = sheet if best is None or sheet.height * sheet.width > best.height * best.width else best
+            if sheet.height > 4 and sheet.width > 1:  # more than a cover page
+                best = sheet
+                break
+        if best is not None and best.height:
+            rows: Any = best.to_python(skip_empty_area=False)
+            for (top, left), (bottom, right) in (merges and best.merged_cell_ranges) or []:
+                if left == right < len(rows[0]):  # a value merged downwards belongs to each of its rows
+                    for row in rows[top + 1 : bottom + 1]:
+                        row[left] = rows[top][left]
+            return Sheet(rows, f"sheet {best.name}" + f" (--sheet picks among {len(names)})" * (len(names) > 1))
     except CalamineError as error:
         raise InputError(f"it is not a workbook that can be opened: {error}") from None
     raise InputError("none of its sheets holds a table")

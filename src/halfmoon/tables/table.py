@@ -1,5 +1,6 @@
 """Named columns, each read on demand as numbers, dates or labels."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,6 +32,8 @@ class Table:
     usual_targets: list[int] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # how it was read
     origin: str = ""
+    labelled: bool = False  # a DataFrame's labels name its columns even when they are only 0, 1, 2...
+    joined: int = 0  # how many of the last columns are targets that were given apart
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -64,6 +67,8 @@ class Table:
             return "missing"
         if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
             return "text"
+        if isinstance(column.dtype, pd.PeriodDtype):
+            return "date"
         if column.dtype.kind in "iufmM":
             return "date" if column.dtype.kind == "M" else "number"
         given = column.dropna()
@@ -129,12 +134,14 @@ class Table:
 
     def dates(self, c: int, order: str | None = None) -> tuple[Array, str | None]:
         """Days since 1970, and the order of day and month if it mattered. `order` settles a doubt."""
+        if isinstance(self.column(c).dtype, pd.PeriodDtype):
+            return cells.days_since_1970(self.column(c).dt.to_timestamp()), None
         if self.column(c).dtype.kind == "M":
             return cells.days_since_1970(self.column(c)), None
         codes, distinct = self._distinct(c)
-        readings = {
-            one: cells.days(distinct, one) for one in ([self.reading.dates] if self.reading.dates else ("dmy", "mdy"))
-        }
+        dashed = any(re.match(r"\d\d-\d\d?-\d\d(?!\d)", str(cell)) for cell in distinct[:1])
+        orders = [self.reading.dates] if self.reading.dates else ["dmy", "mdy", *["ymd"] * dashed]
+        readings = {one: cells.days(distinct, one) for one in orders}
         faults = {one: self._unread(days, codes, distinct) for one, days in readings.items()}
         sound = [one for one, fault in faults.items() if fault is None]
         if not sound:
@@ -142,11 +149,14 @@ class Table:
             raise self.fault(c, row, "is not a date like the rest. Correct it, or pass --ignore for the column")
         if len(sound) == 1:
             return readings[sound[0]][codes], sound[0]
-        differ = ~np.isnan(readings["dmy"]) & (readings["dmy"] != readings["mdy"])
-        if differ.any() and order is None:
-            row = int(np.argmax(codes == differ.argmax()))
-            raise self.fault(c, row, "could have its day or its month first; pass --dates dmy or --dates mdy")
-        return readings[order or "dmy"][codes], order
+        first = readings[sound[0]]
+        differ = ~np.isnan(first) & np.any([readings[one] != first for one in sound], axis=0)
+        if differ.any() and order not in sound:
+            flags = " or ".join(f"--dates {one}" for one in sound)
+            raise self.fault(
+                c, int(np.argmax(codes == differ.argmax())), f"can be read in several orders; pass {flags}"
+            )
+        return (readings[order] if order in sound else first)[codes], order
 
     def labels(self, c: int, settle_case: bool = True) -> tuple[Array, list[Any]]:
         """Each row's index into the distinct labels, or -1 where it is missing; and those labels as first written."""

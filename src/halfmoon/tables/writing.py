@@ -17,6 +17,7 @@ from halfmoon.tables.table import Table
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 _FORMULA = re.compile(r"\s*[=@]|\s*[-+].*\w|[\t\r]")
+_TIME_FORMATS = ((datetime.datetime, "yyyy-mm-dd hh:mm:ss"), (datetime.date, "yyyy-mm-dd"), (object, "[h]:mm:ss"))
 _CHUNK = 20_000
 
 
@@ -87,16 +88,16 @@ class Output:
             path.open("wb") as file,
             xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book,
         ):
-            sheet, dates = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+            sheet, formats = book.add_worksheet(), [(k, book.add_format({"num_format": f})) for k, f in _TIME_FORMATS]
             sheet.set_column(0, len(self.header) - 1, 16)
             sheet.freeze_panes(1, 0)
             for r, row in enumerate(chain([self.header], rows)):
                 for c, cell in enumerate(row):
-                    # A code with leading zeros, or longer than Excel's 15 digits, stays text.
-                    if r and c < spelled and not re.fullmatch(r"0\d+|\d{16,}", cell):
+                    # A code with leading zeros, or longer than Excel's 15 digits, stays text; so do times and percentages.
+                    if r and c < spelled and not re.fullmatch(r"0\d+|\d{16,}|.*[:%].*", cell):
                         cell = cell if (value := cells.number(cell, point)) is None else value
-                    if isinstance(cell, datetime.date | datetime.time):
-                        sheet.write_datetime(r, c, cell, dates)
+                    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
+                        sheet.write_datetime(r, c, cell, next(form for kind, form in formats if isinstance(cell, kind)))
                     elif isinstance(cell, int | float) and math.isfinite(cell):
                         sheet.write(r, c, cell)
                     elif not cells.is_blank(cell):

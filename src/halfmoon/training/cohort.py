@@ -42,7 +42,8 @@ class Cohort(ABC):
 
         self.watches = np.zeros(places.shape, WATCH)
         self.watches["reason"].flat[self.count :] = ~RUNNING
-        self.watches["best_loss"] = np.inf
+        self.watches["best_loss"] = self.watches["lowest_loss"] = np.inf
+        self.watches["tolerance"] = -np.inf
         self.watches["norm"] = np.sqrt(np.square(self.parameters, dtype=float).reshape(len(places), -1, members).sum(1))
         self.set_limits()
         self.effective_parameters = np.full(self.count, np.nan)  # only Bayesian regularisation knows

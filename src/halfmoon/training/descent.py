@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from halfmoon.checks import Array
+from halfmoon.checks import Array, is_sparse
 from halfmoon.kernels import job, team
 from halfmoon.kernels.by_network import network_space
 from halfmoon.kernels.by_neuron import neuron_space
@@ -36,12 +36,14 @@ class Descent(Cohort):
         self._space: object
         if members > 1:
             self._space = network_space(layout, recipe.dtype)
-        elif costs.by_neuron < costs.by_row:
+        elif costs.by_neuron < costs.by_row and not any(one and is_sparse(one.x) for one in (training, validation)):
             self._space = neuron_space(layout, recipe.dtype)
         else:
             self._space = team.team_space(layout, recipe.dtype, shards)
         cycles = groups * (costs.by_network if members > 1 else costs.alone)
         self._pace = Pace(cycles / CYCLES_PER_SECOND, can_share=shards > 1)
+
+        self._most_epochs = _MAX_RECORDS // self.watches.size + 1  # in one slice
 
         self._settings = aligned_zeros((groups, job.SETTINGS, lanes), recipe.dtype)
         self._settings[:, job.BETA1] = self.each("beta1" if recipe.optimizer == "adam" else "momentum")
@@ -84,6 +86,10 @@ class Descent(Cohort):
         within = self._clock["position"][0] / len(self.training)
         return np.asarray(np.minimum(super().fractions() + within / self.outcomes()["last_epoch"], 1))
 
+    def _rates(self, epochs: Array) -> Array:
+        """(epochs, recipes)."""
+        return np.column_stack([recipe.rates(epochs) for recipe in self.recipes])
+
     def _steps_taken(self) -> int:
         epoch, position = self._clock[0].item()
         return int(epoch * self._steps_per_epoch + position // self._job.method.batch_size)
@@ -92,8 +98,8 @@ class Descent(Cohort):
         first = int(self._clock["epoch"][0])
         left = int(self.watches["last_epoch"].max()) - first
         together, steps = self._pace.plan(seconds, left * self._steps_per_epoch)
-        epochs = min(steps // self._steps_per_epoch + 2, left, _MAX_RECORDS // self.watches.size + 1)
-        rates = np.column_stack([recipe.rates(np.arange(first, first + epochs)) for recipe in self.recipes])
+        epochs = min(steps // self._steps_per_epoch + 2, left, self._most_epochs)
+        rates = self._rates(np.arange(first, first + epochs))
         losses = np.full((2, epochs, *self.watches.shape), np.nan)
         records = self._clock, self._shuffled, self.watches, self.kept, self._sums
         ledger = job.Ledger(*records, rates.take(self.recipe_of, axis=1), losses)

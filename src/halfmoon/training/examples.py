@@ -19,26 +19,28 @@ class Examples:
     """Inputs (rows, inputs), targets (rows, outputs) and weights (rows, 1). Errors name them with `prefix`."""
 
     def __init__(self, x: Any, t: Any, sample_weight: Any = None, *, dtype: str = "float64", prefix: str = "") -> None:
-        self.x, self.t = checks.matrix(f"{prefix}x", x, dtype), checks.matrix(f"{prefix}t", t, dtype)
+        self.x, self.t = checks.inputs(f"{prefix}x", x, dtype), checks.matrix(f"{prefix}t", t, dtype)
         self.flat, self._prefix = np.ndim(t) == 1, prefix
-        if len(self.x) != len(self.t):
-            raise InputError(
-                f"{prefix}x has {len(self.x)} rows but {prefix}t has {len(self.t)}; each row is one sample"
-            )
-        checks.whole(f"the number of rows in {prefix}x", len(self.x), 1, MAX_ROWS)
+        if len(self) != len(self.t):
+            raise InputError(f"{prefix}x has {len(self)} rows but {prefix}t has {len(self.t)}; each row is one sample")
+        checks.whole(f"the number of rows in {prefix}x", len(self), 1, MAX_ROWS)
         self.low, self.high = float(self.t.min()), float(self.t.max())
-        self.weights, self.mean_weight = np.broadcast_to(1.0, (len(self.x), 1)), 1.0
+        self.weights, self.mean_weight = np.broadcast_to(1.0, (len(self), 1)), 1.0
         if sample_weight is not None:
             name = f"{prefix}sample_weight"
             self.weights = checks.matrix(name, sample_weight, dtype)
-            if self.weights.shape != (len(self.x), 1):
-                raise InputError(f"{name} has shape {np.shape(sample_weight)}; expected ({len(self.x)},)")
+            if self.weights.shape != (len(self), 1):
+                raise InputError(f"{name} has shape {np.shape(sample_weight)}; expected ({len(self)},)")
             self.mean_weight = float(self.weights.mean(dtype=np.float64))
             if self.weights.min() < 0 or not 0 < self.mean_weight < np.inf:
                 raise InputError(f"{name} must be 0 or more in every row, and above 0 in some")
 
     def __len__(self) -> int:
-        return len(self.x)
+        return int(self.x.shape[0])
+
+    def refuse_sparse(self, caller: str) -> None:
+        if checks.is_sparse(self.x):
+            raise InputError(f"{caller} needs a dense {self._prefix}x; pass x.toarray()")
 
     def rows(self, order: Array | None = None) -> Rows:
         """The view that kernels take. It is valid while this object and `order` live."""
@@ -53,6 +55,9 @@ class Examples:
             if self.low < low - slack or self.high > high + slack:
                 reach = f"output {output} gives {low:g} to {high:g}, so it cannot reach {name}, which runs from {span}"
                 warnings.warn(f"{reach}. Scale the targets, or use output='linear'.", stacklevel=4)
+        elif loss == "poisson":
+            if self.low < 0:
+                raise InputError(f"loss poisson needs {name} of 0 or more, but it runs from {span}")
         elif self.low < 0 or self.high > 1:
             raise InputError(f"loss {loss} needs {name} from 0 to 1, but it runs from {span}")
         elif output == "softmax":

@@ -1,5 +1,7 @@
 """L-BFGS (Liu and Nocedal, 1989): SciPy's, on our gradient. One epoch is one of its iterations."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,11 @@ _NEVER = 2**31 - 1
 
 
 class LBFGS(WholeSet):
+    options: Mapping[str, float] = MappingProxyType(
+        {"maxcor": _REMEMBERED_STEPS, "maxiter": _NEVER, "maxfun": _NEVER, "ftol": 0, "gtol": 1e-12}
+    )
+    outcome: Any = None  # SciPy's
+
     def advance(self, seconds: float) -> None:
         """SciPy cannot pause, so this does the whole run and lets the driver look in after each iteration."""
         places, decay = self.surface.places, self.recipe.weight_decay * self.surface.is_weight
@@ -33,8 +40,9 @@ class LBFGS(WholeSet):
                 raise StopIteration
 
         reached = self.point[places].astype(float)
-        options = {"maxcor": _REMEMBERED_STEPS, "maxiter": _NEVER, "maxfun": _NEVER, "ftol": 0, "gtol": 1e-12}
         with np.errstate(all="ignore"):
-            minimize(objective, reached.copy(), jac=True, method="L-BFGS-B", callback=after_iteration, options=options)
+            self.outcome = minimize(
+                objective, reached.copy(), jac=True, method="L-BFGS-B", callback=after_iteration, options=self.options
+            )
         self.point[places] = reached
         self.converge()

@@ -43,6 +43,7 @@ def perceptron(
         hidden=(), init=1, learning_rate=learning_rate, epochs=epochs, shuffle=shuffle, order_seed=order_seed
     )
     examples = Examples(x, t)
+    examples.refuse_sparse("perceptron")
     if examples.t.shape[1] != 1 or (np.abs(examples.t) != 1).any():
         raise InputError("t must be one column of +1 and -1")
     seeds = np.array([checks.whole("seed", seed, 0, checks.LARGEST_SEED)])

@@ -1,0 +1,1 @@
+"""Estimators for scikit-learn: replacements for its two MLPs, and `halfmoon.fit` for its pipelines."""
