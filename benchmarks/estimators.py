@@ -36,7 +36,8 @@ def compare(title, name, x, y):
     )
     many = np.resize(new, (100_000, new.shape[1]))
     print(
-        f"{title}: fit {ratio(pair, lambda one: one.fit(x, y))}, at batch_size=1 {ratio(single, lambda one: one.fit(x, y))};",
+        f"{title}: fit {ratio(pair, lambda one: one.fit(x, y))},",
+        f"at batch_size=1 {ratio(single, lambda one: one.fit(x, y))};",
         f"predict one row {ratio(pair, lambda one: one.predict(new[:1]), 500)},",
         f"100,000 rows {ratio(pair, lambda one: one.predict(many))};",
         end=" scores",

@@ -34,12 +34,13 @@ PROBLEMS = {
     "classes": ("MLPClassifier", Z.argmax(axis=1) * 10, {}),
     "multilabel": ("MLPClassifier", 1 * (Z > 0), {}),
 }
+SMALL = {"effort": "quick", "hidden": [6], "optimizer": "bayes", "epochs": 25}  # the checks fit hundreds of times
 RECORDS = ["loss_", "loss_curve_", "best_loss_", "validation_scores_", "best_validation_score_", "n_iter_", "t_"]
 
 
 def pair(problem, **settings):
     name, y, more = PROBLEMS[problem]
-    return [getattr(home, name)(shuffle=False, random_state=1, **more | settings) for home in (hm, neural_network)], y
+    return [getattr(home, name)(random_state=1, **more | settings) for home in (hm, neural_network)], y
 
 
 def assert_alike(ours, theirs, x=X):
@@ -64,6 +65,7 @@ SETTINGS = st.fixed_dictionaries(
         "learning_rate": st.sampled_from(["constant", "invscaling", "adaptive"]),
         "momentum": st.sampled_from([0, 0.5]),
         "nesterovs_momentum": st.booleans(),
+        "shuffle": st.booleans(),
         "tol": st.sampled_from([1e-4, 0.05]),
         "n_iter_no_change": st.sampled_from([1, 10]),
     }
@@ -117,8 +119,8 @@ def test_the_signatures_are_the_same(name):
     [
         hm.MLPRegressor(),
         hm.MLPClassifier(),
-        hm.CommitteeRegressor(effort="quick"),
-        hm.CommitteeClassifier(effort="quick"),
+        hm.CommitteeRegressor(options=SMALL),
+        hm.CommitteeClassifier(options=SMALL),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )

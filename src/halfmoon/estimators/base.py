@@ -97,7 +97,7 @@ class MLP(BaseEstimator):  # type: ignore[misc]
         if self.batch_size != "auto":
             checks.whole("batch_size", self.batch_size, 1)
 
-    def _recipe(self, loss: str, dtype: str, rows: int, epochs: int, order_seed: int) -> Recipe:
+    def _recipe(self, loss: str, dtype: str, rows: int, epochs: int) -> Recipe:
         if self.solver in ("sgd", "adam") and self.batch_size != "auto" and int(self.batch_size) > rows:
             warnings.warn(
                 "Got `batch_size` less than 1 or larger than sample size. It is going to be clipped", stacklevel=4
@@ -114,7 +114,7 @@ class MLP(BaseEstimator):  # type: ignore[misc]
         }
         return Recipe(
             hidden=hidden, activation=self._activations(len(hidden)), loss=loss, optimizer=self.solver, dtype=dtype,
-            epochs=epochs, patience=int(min(self.n_iter_no_change, 10**12)), shuffle=self.shuffle, order_seed=order_seed,
+            epochs=epochs, patience=int(min(self.n_iter_no_change, 10**12)), shuffle=self.shuffle,
             **usable_by(self.solver, settings),
         )  # fmt: skip
 
@@ -128,11 +128,11 @@ class MLP(BaseEstimator):  # type: ignore[misc]
             self.intercepts_.append(generator.uniform(-bound, bound, neurons).astype(dtype))
         self.n_iter_ = self.t_ = self._stale_epochs = 0
         for name in ("loss_curve_", "best_loss_", "validation_scores_", "best_validation_score_", "_optimizer_state"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def _open_records(self, stopping: bool) -> None:
         """Those of a warm start carry on."""
-        records = vars(self)
+        records = self.__dict__
         records.setdefault("loss_curve_", [])
         if not stopping:
             records |= dict.fromkeys(["validation_scores_", "best_validation_score_", "validation_loss_curve_"])
@@ -148,8 +148,8 @@ class MLP(BaseEstimator):  # type: ignore[misc]
         widths, first = self._widths(), not (hasattr(self, "coefs_") and (self.warm_start or incremental))
         options = {"multi_output": True, "y_numeric": not hasattr(self, "predict_proba"), "dtype": PRECISIONS}
         X, y = validate_data(self, X, y, accept_sparse="csr", reset=first, **options)
-        parts = [X, *self._targets(y, first, incremental)]
-        t, loss = parts[1], parts.pop()
+        t, loss = self._targets(y, first, incremental)
+        parts = [X, t]
         if sample_weight is not None:
             parts.append(_check_sample_weight(sample_weight, X))
         generator = check_random_state(self.random_state)
@@ -162,7 +162,7 @@ class MLP(BaseEstimator):  # type: ignore[misc]
 
         validation = None
         if self.early_stopping and self.solver != "lbfgs":
-            strata = t if loss == "binary_cross_entropy" and t.shape[1] == 1 else None
+            strata = t.astype(bool) if loss == "binary_cross_entropy" and t.shape[1] == 1 else None
             halves = train_test_split(
                 *parts, test_size=self.validation_fraction, stratify=strata, random_state=generator
             )
@@ -172,11 +172,10 @@ class MLP(BaseEstimator):  # type: ignore[misc]
                     "The validation set is too small. Increase 'validation_fraction' or the size of your dataset."
                 )
         training = Examples(*parts, dtype=X.dtype.name)
-        order_seed = int(generator.randint(2**31)) + self.t_
-        recipe = self._recipe(loss, X.dtype.name, len(training), 1 if incremental else self.max_iter, order_seed)
+        recipe = self._recipe(loss, X.dtype.name, len(training), 1 if incremental else self.max_iter)
         if self.solver in DESCENT:
             self._open_records(validation is not None)
-            Stochastic(self, recipe, training, validation).solve(incremental)
+            Stochastic(self, recipe, training, validation, generator).solve(incremental)
         else:
             solve_whole_set(self, recipe, training, validation)
         return self
@@ -193,7 +192,7 @@ class MLP(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any) -> Any:
         """A plain array that is plainly right skips scikit-learn's checks, which take longer than predicting a row."""
-        fitted = vars(self)
+        fitted = self.__dict__
         plain = type(X) is np.ndarray and X.shape[1:] == (fitted.get("n_features_in_"),) and X.dtype.char in "fd"
         if (
             plain

@@ -17,6 +17,9 @@ from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import Examples
 from halfmoon.training.families import enrol, one_blas_thread
 
+# Programs match these words, so they are scikit-learn's.
+_DIVERGED = "Solver produced non-finite parameter weights. "
+_DIVERGED += "The input data may contain large values and need to be preprocessed."
 _LEAST_RATE = 1e-6  # at which the adaptive schedule gives up
 
 
@@ -39,8 +42,8 @@ def _run(cohort: Cohort, incremental: bool = False) -> None:
     with catching_interrupt() as interrupted, one_blas_thread([cohort.recipe]):
         drive(cohort, interrupted, lambda: None)
     reason = cohort.watches["reason"][0, 0]
-    if reason == stopping.DIVERGED:
-        raise ValueError("Solver produced non-finite parameter weights. Scale the inputs, or lower learning_rate_init.")
+    if reason == stopping.DIVERGED and not cohort.validation:  # which would have kept sound weights
+        raise ValueError(_DIVERGED)
     if reason == stopping.INTERRUPTED:
         warnings.warn("Training interrupted by user.", stacklevel=5)
     if reason == stopping.EPOCHS and not incremental:
@@ -54,7 +57,9 @@ def _run(cohort: Cohort, incremental: bool = False) -> None:
 class Stochastic(Descent):
     """sgd, adam and rprop, with scikit-learn's schedules and its rules for stopping."""
 
-    def __init__(self, estimator: Any, recipe: Recipe, training: Examples, validation: Examples | None) -> None:
+    def __init__(
+        self, estimator: Any, recipe: Recipe, training: Examples, validation: Examples | None, generator: Any
+    ) -> None:
         training.mean_weight = 1.0  # each batch is divided by its own weight instead
         super().__init__(_entrants(estimator, recipe), training, validation, threads=cores())
         loss_gain, gradient_gain = _gains(recipe, training)
@@ -62,7 +67,8 @@ class Stochastic(Descent):
         self._job, self._estimator = self._job._replace(method=method), estimator
         self._schedule = estimator.learning_rate if recipe.optimizer == "sgd" else "constant"
         self._rate, self._seen_before = estimator.learning_rate_init, estimator.t_
-        self._best = self.parameters.copy()
+        self._best, self._generator = self.parameters.copy(), generator
+        self._drawn = {-1: np.arange(len(training), dtype=np.uint32)}  # orders, by epoch
 
         watch = self._watch = self.watches[0, 0]
         watch["scale"] = np.inf  # only a loss or weight that is not finite counts as divergence
@@ -85,6 +91,15 @@ class Stochastic(Descent):
             )
         return rates[:, None]
 
+    def _orders(self, epochs: range) -> Array:
+        """Each is a permutation of the last, drawn as scikit-learn draws it."""
+        if self._order is None:
+            return super()._orders(epochs)
+        for epoch in range(max(self._drawn) + 1, epochs.stop):
+            self._drawn[epoch] = self._drawn[epoch - 1][self._generator.permutation(len(self.training))]
+        self._drawn = {epoch: order for epoch, order in self._drawn.items() if epoch >= epochs.start}
+        return np.array([self._drawn[epoch] for epoch in epochs])
+
     def advance(self, seconds: float) -> None:
         super().advance(seconds)
         estimator, watch = self._estimator, self._watch
@@ -94,20 +109,21 @@ class Stochastic(Descent):
             for k, loss in enumerate(losses, estimator.n_iter_ + 1):
                 print(f"Iteration {k}, loss = {loss:.8f}")
         estimator.n_iter_ += len(losses)
-        if not losses or watch["reason"] == stopping.DIVERGED:
+        if not losses:
             return
         if self.validation:
             estimator.validation_loss_curve_.append(self._job.method.loss_gain * validation_losses[0])
             self._score(self.validation)
         else:
             self._stale, estimator.best_loss_ = int(watch["stale_epochs"]), float(watch["lowest_loss"])
-        if self._stale > estimator.n_iter_no_change:
+        if self._stale > estimator.n_iter_no_change and watch["reason"] != stopping.DIVERGED:
             self._stall()
 
     def _score(self, validation: Examples) -> None:
         estimator = self._estimator
         _publish(estimator, self, self.parameters)
-        score = estimator._validation_score(validation)
+        with np.errstate(all="ignore"):
+            score = np.nan if self._watch["reason"] == stopping.DIVERGED else estimator._validation_score(validation)
         estimator.validation_scores_.append(score)
         if estimator.verbose:
             print(f"Validation score: {score:f}")
@@ -124,14 +140,12 @@ class Stochastic(Descent):
             watch["reason"] = stopping.RUNNING if watch["epochs"] < watch["last_epoch"] else stopping.EPOCHS
         if self._estimator.verbose:
             outcome = f"Setting learning rate to {self._rate:f}" if slowing else "Stopping."
-            print(
-                f"No improvement of tol={self._estimator.tol:f} for {self._estimator.n_iter_no_change} epochs. {outcome}"
-            )
+            print(f"No gain of {self._estimator.tol:f} for {self._estimator.n_iter_no_change} epochs. {outcome}")
 
     def solve(self, incremental: bool) -> None:
         """`partial_fit` carries the optimizer's memory on; `fit` begins it afresh, even from a warm start."""
         estimator = self._estimator
-        solver, rate, arrays = getattr(estimator, "_optimizer_state", (None, None, None))
+        solver, rate, arrays = getattr(estimator, "_optimizer_state", (None, None, []))
         if incremental and solver == estimator.solver:
             self._rate = rate
             for ours, kept in zip(self._optimizer_arrays(), arrays, strict=True):

@@ -26,7 +26,7 @@ class Method(NamedTuple):
     order_seed: int  # negative if this thread does not shuffle
     members: int
     # scikit-learn's convention, for one network. A batch's loss is   loss_gain F + decay w'w / 2,   its gradient that
-    # of   gradient_gain F + decay w'w / 2,   and both are divided by the batch's own total weight. Gains of 0 turn it off.
+    # of   gradient_gain F + decay w'w / 2,   and both are divided by the batch's own weight. 0 turns it off.
     loss_gain: float = 0.0
     gradient_gain: float = 0.0
 
@@ -42,13 +42,14 @@ class Job(NamedTuple):
 
 
 class Ledger(NamedTuple):
-    """What the loop over epochs records. The last two cover only the epochs of the present call."""
+    """What the loop over epochs records. The last three cover only the epochs of the present call."""
 
     clock: Array  # one CLOCK record
     shuffled: Array  # one number: the epoch whose permutation the order holds
     watches: Array  # (groups, members) WATCH records
     kept: Array  # like the parameters: the weights that each network would end with
     sums: Array  # (2, groups, members): the training and validation loss so far this epoch, in float64
+    orders: Array  # (epochs, rows) of uint32 to use in place of shuffling, or empty
     rates: Array  # (epochs, groups, members)
     losses: Array  # (2, epochs, groups, members): training and validation
 

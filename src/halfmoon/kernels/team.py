@@ -108,13 +108,20 @@ def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, l
     return finish_batch(job, group, gradients, parts, first, last, loss) if learning else loss
 
 
+@inline
+def _guard_order(space: TeamSpace, job: Job) -> None:
+    """The first thread shuffles for all between epochs, so none may read the order then."""
+    if job.training.order:
+        _meet(space, space.desks[space.first_shard].turn + 2)
+
+
 @implements(learn, TeamSpace)
 def _learn(space: TeamSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
-    if job.training.order:  # the first thread shuffles for all
-        _meet(space, space.desks[space.first_shard].turn + 2)
+    _guard_order(space, job)
     for begin in range(first, last, job.method.batch_size):
         end = min(begin + job.method.batch_size, last)
         sums[0] += _take_turn(space, job, group, job.training, begin, end, variable(True))
+    _guard_order(space, job)
 
 
 @implements(assess, TeamSpace)

@@ -94,7 +94,7 @@ def decimal_marks(cells: Any) -> set[str]:
 
 
 def days(cells: Any, order: str) -> Array:
-    """Days since 1970 of each date, and NaN for anything else. `order` is dmy, mdy or ymd, for dates like 01/02/2024."""
+    """Days since 1970 of each date, and NaN for anything else. `order` is dmy, mdy or ymd, for 01/02/2024."""
 
     def spelled(cell: Any) -> Any:
         if not isinstance(cell, str) or not is_date(cell):

@@ -62,7 +62,7 @@ def _header_rows(sample: list[Row], kinds: dict[int, list[str]], wide: list[int]
         words = sum(kind == "text" and not (values and cells.is_typo(text)) for kind, text in under)
         if heads:  # under a header, a word among numbers is a typo; unless that header was only "Date:" and its value
             after_remark = str(sample[heads[-1]][0]).endswith((":", "："))
-            is_header = words > 0 and (not values or after_remark) or _divides(sample[heads[-1]], sample[r])
+            is_header = (words > 0 and (not values or after_remark)) or _divides(sample[heads[-1]], sample[r])
         else:
             is_header = words > 0 or _counts_columns(sample[r], sample[wide[-1]])
         if not is_header:

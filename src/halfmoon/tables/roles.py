@@ -24,7 +24,8 @@ _THING = r"(sample|row|record|serial|case|obs|observation|item|entry|specimen|pa
 _IDENTIFIER = re.compile(
     r"(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*|(?-i:.*[a-z0-9]I[Dd])"
     rf"|{_THING}?[ _./-]*(no|nr|num|number|index|idx|id|#)\.?"
-    r"|sample|specimen|row|record|serial|obs|unnamed: ?0|.*[^\x00-\x7f]id|.*(序号|编号|组号|学号|行号|工号|单号|样本号)|样本",
+    r"|sample|specimen|row|record|serial|obs|unnamed: ?0"
+    r"|.*[^\x00-\x7f]id|.*(序号|编号|组号|学号|行号|工号|单号|样本号)|样本",
     re.IGNORECASE,
 )
 _STAMP = re.compile(r"(?<![a-z])(date|datetime|time|timestamp|datum)(?![a-z])|日期|时间", re.IGNORECASE)

@@ -11,7 +11,8 @@ _SUBTOTAL = re.compile(r"sub[ -]?totals?\b.*|.*小计", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?:?|合 ?计|总 ?计", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(?<![a-z])(totals?|sums?|means?|averages?|avg|median|min(imum)?|max(imum)?|count|variance|overall|std|st\.? ?dev"
-    r"|sd|deviation|summe|gesamt|mittelwert|moyenne)(?![a-z])|^[Σ∑]|合 ?计|总 ?计|总和|求和|汇总|平均|均值|中位数|最[大小]|标准偏?差|方差",
+    r"|sd|deviation|summe|gesamt|mittelwert|moyenne)(?![a-z])"
+    r"|^[Σ∑]|合 ?计|总 ?计|总和|求和|汇总|平均|均值|中位数|最[大小]|标准偏?差|方差",
     re.IGNORECASE,
 )
 _MOST_FOOTER_ROWS = 20

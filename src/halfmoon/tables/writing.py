@@ -93,7 +93,7 @@ class Output:
             sheet.freeze_panes(1, 0)
             for r, row in enumerate(chain([self.header], rows)):
                 for c, cell in enumerate(row):
-                    # A code with leading zeros, or longer than Excel's 15 digits, stays text; so do times and percentages.
+                    # Times, percentages, and codes with leading zeros or over Excel's 15 digits stay text.
                     if r and c < spelled and not re.fullmatch(r"0\d+|\d{16,}|.*[:%].*", cell):
                         cell = cell if (value := cells.number(cell, point)) is None else value
                     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):

@@ -90,6 +90,10 @@ class Descent(Cohort):
         """(epochs, recipes)."""
         return np.column_stack([recipe.rates(epochs) for recipe in self.recipes])
 
+    def _orders(self, epochs: range) -> Array:
+        """None, so that the kernel shuffles."""
+        return np.empty((0, 0), np.uint32)
+
     def _steps_taken(self) -> int:
         epoch, position = self._clock[0].item()
         return int(epoch * self._steps_per_epoch + position // self._job.method.batch_size)
@@ -102,7 +106,9 @@ class Descent(Cohort):
         rates = self._rates(np.arange(first, first + epochs))
         losses = np.full((2, epochs, *self.watches.shape), np.nan)
         records = self._clock, self._shuffled, self.watches, self.kept, self._sums
-        ledger = job.Ledger(*records, rates.take(self.recipe_of, axis=1), losses)
+        ledger = job.Ledger(
+            *records, self._orders(range(first, first + epochs)), rates.take(self.recipe_of, axis=1), losses
+        )
 
         began, taken = time.perf_counter(), self._steps_taken()
         if together:
