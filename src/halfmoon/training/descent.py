@@ -112,8 +112,9 @@ class Descent(Cohort):
 
         began, taken = time.perf_counter(), self._steps_taken()
         if together:
-            descend_together(self._space, self._job, ledger, steps)
+            spent = descend_together(self._space, self._job, ledger, steps)
         else:
             descend(self._space, self._job, ledger, steps)
-        self._pace.record(together, time.perf_counter() - began, max(self._steps_taken() - taken, 1))
+            spent = time.perf_counter() - began
+        self._pace.record(together, max(spent, 1e-6), max(self._steps_taken() - taken, 1))
         self.history.append(losses[:, : int(self._clock["epoch"][0]) - first])

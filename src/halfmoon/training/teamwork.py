@@ -1,5 +1,6 @@
 """Starts the threads that share one network, as long as they prove faster than one. See `kernels/team.py`."""
 
+import time
 from typing import Any
 
 from halfmoon.checks import Array
@@ -43,16 +44,25 @@ def _copy(array: Array) -> Array:
     return copy
 
 
-def descend_together(space: Any, job: Job, ledger: Ledger, steps: int) -> None:
-    """As `descend`, with a thread for each shard. The calling thread's copy is the one that is kept."""
+def descend_together(space: Any, job: Job, ledger: Ledger, steps: int) -> float:
+    """As `descend`, with a thread for each shard; the calling thread's copy is kept.
+
+    Returns the seconds that the steps took. Starting the threads is left out, or it would swamp a short trial.
+    """
     copies = [(space, job, ledger)]
     for _ in space.desks[1:]:
         state: dict[str, Any] = {name: _copy(getattr(job, name)) for name in ("parameters", "moments", "settings")}
         own_job = job._replace(method=job.method._replace(order_seed=-1), **state)
         copies.append((space._replace(memory=_copy(space.memory)), own_job, Ledger(*map(_copy, ledger))))
 
+    starts, ends = [], []
+
     def work(shard: int) -> None:
         own_space, own_job, own_ledger = copies[shard]
-        descend(own_space._replace(first_shard=shard, last_shard=shard + 1), own_job, own_ledger, steps)
+        own_space = own_space._replace(first_shard=shard, last_shard=shard + 1)
+        starts.append(time.perf_counter())
+        descend(own_space, own_job, own_ledger, steps)
+        ends.append(time.perf_counter())
 
     side_by_side(work, len(copies), abandon=lambda: space.released.fill(1))
+    return min(ends) - max(starts)
