@@ -164,11 +164,16 @@ def test_ctrl_c_and_goals(optimizer, monkeypatch):
     assert hm.train(*data, recipe).stop_reason == "interrupted"
 
 
+def test_threads_share_the_rows_without_changing_the_run():
+    data, recipe = hm.two_spirals(5001), hm.Recipe(hidden=[30], optimizer="lm", epochs=4)
+    np.testing.assert_allclose(*(hm.train(*data, recipe, threads=threads).losses for threads in (1, 3)), rtol=1e-7)
+
+
 def test_memory_does_not_grow_with_the_rows():
     x, recipe = np.random.default_rng(0).normal(size=(200_000, 8)), hm.Recipe(optimizer="lm", epochs=1)
     hm.train(x[:500], x[:500, 0], recipe)
     tracemalloc.start()
-    hm.train(x, x[:, 0], recipe)
+    hm.train(x, x[:, 0], recipe, threads=2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3e6

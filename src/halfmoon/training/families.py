@@ -22,7 +22,7 @@ def enrol(entrants: Entrants, training: Examples, validation: Examples | None, m
         return LBFGS(entrants, training, validation)
     from halfmoon.training.marquardt import Bayes, Marquardt
 
-    return (Bayes if optimizer == "bayes" else Marquardt)(entrants, training, validation)
+    return (Bayes if optimizer == "bayes" else Marquardt)(entrants, training, validation, threads)
 
 
 @cache

@@ -13,6 +13,7 @@ from halfmoon.checks import Array
 from halfmoon.training.cohort import Entrants
 from halfmoon.training.examples import Examples
 from halfmoon.training.gauss_newton import Dual, Primal
+from halfmoon.training.surface import Surface
 from halfmoon.training.whole_set import WholeSet
 
 # As in MATLAB's trainlm.
@@ -20,15 +21,19 @@ LEAST_DAMPING, MOST_DAMPING = 1e-20, 1e10
 LEAST_GRADIENT = 1e-7
 
 _LEAST_PENALTY, _MOST_PENALTY = 1e-12, 1e12
+_PRODUCTS_PER_THREAD = 20_000_000  # about half a millisecond, which repays starting one
 _MOST_RETRIES = 50  # with a new penalty, in one epoch
 
 
 class Marquardt(WholeSet):
     _FIRST_DAMPING, _EASING, _STIFFENING = 0.001, 0.1, 10.0
 
-    def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None) -> None:
+    def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, threads: int) -> None:
         super().__init__(entrants, training, validation)
         self._system = Dual if training.t.size < len(self.surface.places) else Primal
+        products = training.t.size * len(self.surface.places) ** 2 if self._system is Primal else 0
+        parts = min(threads, len(training), products // _PRODUCTS_PER_THREAD)
+        self._surfaces = [self.surface, *(Surface(self.layout, self.recipe, training) for _ in range(1, parts))]
         self._damping = np.array([self.recipe.damping or self._FIRST_DAMPING])
         self._penalty = self.surface.is_weight * (len(training) * self.recipe.weight_decay / 2)
         self._loss = np.nan
@@ -49,7 +54,8 @@ class Marquardt(WholeSet):
         return False
 
     def _epoch(self) -> None:
-        system = self._system(self.surface.jacobians(self.point))
+        parts = len(self._surfaces)
+        system = self._system(*(one.jacobians(self.point, k, parts) for k, one in enumerate(self._surfaces)))
         weights = self.point[self.surface.places].astype(float)
         self._reweigh(system, weights, stuck=False)
         for _ in range(_MOST_RETRIES):
@@ -92,8 +98,8 @@ class Bayes(Marquardt):
     # good. So the penalty starts small, as a share of the targets' summed variance, and at first may only fall.
     _FIRST_PENALTY, _GRACE_EPOCHS = 1e-4, 15
 
-    def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None) -> None:
-        super().__init__(entrants, training, validation)
+    def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, threads: int) -> None:
+        super().__init__(entrants, training, validation, threads)
         variance = training.t[:: len(training) // 10_000 + 1].var(axis=0).mean() if self.recipe.loss == "squared" else 1
         self._penalty[:] = max(self._FIRST_PENALTY * len(training) * min(variance, 1), _LEAST_PENALTY)
 

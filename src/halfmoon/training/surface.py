@@ -43,12 +43,16 @@ class Surface:
         loss = self._measure(parameters, self._training, GRADIENT) / len(self._training)
         return loss, self._gradient[0, self.places].astype(float)
 
-    def jacobians(self, parameters: Array) -> Iterator[Array]:
-        """J' over the residuals, (free parameters + 1, columns), a chunk of rows at a time in one reused buffer."""
+    def jacobians(self, parameters: Array, part: int = 0, parts: int = 1) -> Iterator[Array]:
+        """J' over the residuals, (free parameters + 1, columns), a chunk of rows at a time in one reused buffer.
+
+        Only the rows of one of `parts` equal parts are covered.
+        """
         lanes, rows, outputs = lane_count(self._dtype), self._training.rows(), self._training.t.shape[1]
         step = -(-min(max(_CHUNK_COLUMNS // outputs, 1), rows.size) // lanes) * lanes
         if self._chunk is None:  # the odd vector keeps lines from evicting each other from the cache
             self._chunk = aligned_zeros((len(self.places) + 1, (step // lanes * outputs | 1) * lanes), self._dtype)
-        for first in range(0, rows.size, step):
-            filled = measure(self._probe, parameters, rows, first, min(first + step, rows.size), JACOBIAN, self._chunk)
+        end = rows.size * (part + 1) // parts
+        for first in range(rows.size * part // parts, end, step):
+            filled = measure(self._probe, parameters, rows, first, min(first + step, end), JACOBIAN, self._chunk)
             yield self._chunk[:, : int(filled)]
