@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from halfmoon.estimators.committee import CommitteeClassifier, CommitteeRegressor
     from halfmoon.estimators.mlp import MLPClassifier, MLPRegressor
     from halfmoon.evaluation import Evaluation, evaluate
+    from halfmoon.evaluation.encoded import Encoded, encode
     from halfmoon.fitting import fit
     from halfmoon.model import Model, load
     from halfmoon.network import Network
@@ -24,6 +25,7 @@ _HOMES = {
     "estimators.committee": ("CommitteeClassifier", "CommitteeRegressor"),
     "estimators.mlp": ("MLPClassifier", "MLPRegressor"),
     "evaluation": ("Evaluation", "evaluate"),
+    "evaluation.encoded": ("Encoded", "encode"),
     "fitting": ("fit",),
     "model": ("Model", "load"),
     "network": ("Network",),
@@ -35,6 +37,7 @@ _HOMES = {
 __all__ = [
     "CommitteeClassifier",
     "CommitteeRegressor",
+    "Encoded",
     "Evaluation",
     "InputError",
     "MLPClassifier",
@@ -46,6 +49,7 @@ __all__ = [
     "Run",
     "Sweep",
     "double_moon",
+    "encode",
     "evaluate",
     "fit",
     "load",

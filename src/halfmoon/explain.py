@@ -1,6 +1,7 @@
 """One step of back-propagation on one row, with every number, worked out by the textbook module."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,13 +28,13 @@ class Layer:
     n: Array
     a: Array
     d: Array  # the sensitivity dF/dn, by elementwise products
-    d_by_jacobians: Array
     dW: Array
-    dW_by_chain_rule: Array
-    dW_by_differences: Array
-    db_by_differences: Array
     new_W: Array
     new_b: Array
+
+    @property
+    def slopes(self) -> Array:
+        return np.broadcast_to(ACTIVATIONS[self.activation].slope(self.a), self.a.shape)
 
 
 @dataclass(frozen=True)
@@ -44,16 +45,7 @@ class Step:
     loss: str
     e: Array
     F: float
-    new_F: float
     layers: list[Layer]
-
-    @property
-    def largest_gap(self) -> float:
-        """Between the gradient and its finite differences."""
-        gaps = (
-            np.append(layer.dW - layer.dW_by_differences, layer.d - layer.db_by_differences) for layer in self.layers
-        )
-        return float(max(np.abs(gap).max() for gap in gaps))
 
 
 def work_step(network: Network, p: ArrayLike, t: ArrayLike, rate: float, loss: str = "squared") -> Step:
@@ -67,9 +59,36 @@ def work_step(network: Network, p: ArrayLike, t: ArrayLike, rate: float, loss: s
         raise InputError(f"{count:,} weights are too many to print; the limit is {MAX_PARAMETERS:,}")
     Examples(p[None], t[None]).check_targets(loss, f[-1])
 
+    n, a = textbook.forward(W, b, f, p)
+    F, dW, d = textbook.gradient(W, b, f, p, t, loss)
+    new_W, new_b = [w.copy() for w in W], [bias.copy() for bias in b]
+    textbook.step(new_W, new_b, f, p, t, rate, loss)
+    layers = [Layer(*parts) for parts in zip(f, W, b, n, a[1:], d, dW, new_W, new_b, strict=True)]
+    return Step(p, t, rate, loss, t - a[-1], float(F), layers)
+
+
+class Derivations(NamedTuple):
+    """A layer's derivatives, reached in other ways."""
+
+    d_by_jacobians: Array
+    dW_by_chain_rule: Array
+    dW_by_differences: Array
+    db_by_differences: Array
+
+
+class Check(NamedTuple):
+    layers: list[Derivations]
+    new_F: float
+    largest_gap: float  # between the gradient and its finite differences
+
+
+def check_step(step: Step) -> Check:
+    layers = step.layers
+    f, W, b = ([getattr(layer, name) for layer in layers] for name in ("activation", "W", "b"))
+
     def loss_of(W: list[Array], b: list[Array]) -> float:
-        n, a = textbook.forward(W, b, f, p)
-        return float(textbook.error(loss, f[-1], n[-1], a[-1], t)[0])
+        n, a = textbook.forward(W, b, f, step.p)
+        return float(textbook.error(step.loss, f[-1], n[-1], a[-1], step.t)[0])
 
     def differences(part: Array, h: float = 1e-6) -> Array:
         slopes = np.empty_like(part)
@@ -81,22 +100,20 @@ def work_step(network: Network, p: ArrayLike, t: ArrayLike, rate: float, loss: s
             part[place] = centre
         return slopes
 
-    n, a = textbook.forward(W, b, f, p)
-    F, dW, d = textbook.gradient(W, b, f, p, t, loss)
-    new_W, new_b = [w.copy() for w in W], [bias.copy() for bias in b]
-    textbook.step(new_W, new_b, f, p, t, rate, loss)
-
-    layers: list[Layer] = []
-    by_jacobians = by_terms = d[-1]
-    for m in reversed(range(len(W))):
-        if layers:
-            slopes = np.broadcast_to(ACTIVATIONS[f[m]].slope(a[m + 1]), n[m].shape)
-            by_jacobians = np.diag(slopes) @ W[m + 1].T @ by_jacobians
-            by_terms = np.array([sum(by_terms * W[m + 1][:, i]) * slope for i, slope in enumerate(slopes)])
-        by_chain_rule = np.array([[dF_dn * dn_dw for dn_dw in a[m]] for dF_dn in by_terms])
-        gradients = dW[m], by_chain_rule, differences(W[m]), differences(b[m])
-        layers.insert(0, Layer(f[m], W[m], b[m], n[m], a[m + 1], d[m], by_jacobians, *gradients, new_W[m], new_b[m]))
-    return Step(p, t, rate, loss, t - a[-1], float(F), loss_of(new_W, new_b), layers)
+    derived: list[Derivations] = []
+    by_jacobians = by_terms = layers[-1].d
+    gaps = []
+    for m, layer in reversed(list(enumerate(layers))):
+        if derived:
+            by_jacobians = np.diag(layer.slopes) @ W[m + 1].T @ by_jacobians
+            by_terms = np.array([sum(by_terms * W[m + 1][:, i]) * slope for i, slope in enumerate(layer.slopes)])
+        by_chain_rule = np.array(
+            [[dF_dn * dn_dw for dn_dw in (layers[m - 1].a if m else step.p)] for dF_dn in by_terms]
+        )
+        dW, db = differences(W[m]), differences(b[m])
+        derived.insert(0, Derivations(by_jacobians, by_chain_rule, dW, db))
+        gaps += [np.abs(layer.dW - dW).max(), np.abs(layer.d - db).max()]
+    return Check(derived, loss_of([one.new_W for one in layers], [one.new_b for one in layers]), float(max(gaps)))
 
 
 _LOSS_FORMULAS = {
@@ -105,45 +122,66 @@ _LOSS_FORMULAS = {
     "softmax_cross_entropy": ("-t'log(a)", "a{m} - t"),
     "poisson": ("sum(t * log(t/a) - t + a)", "a{m} - t"),
 }
+_HEADINGS = {"backward": "Backward: the sensitivities d = dF/dn"}
+
+Lines = dict[str, Array | float]  # each formula's values
+
+
+def stages(step: Step) -> dict[str, Lines]:
+    """Every number of the step under its formula, in the order in which it is worked out."""
+    last, numbered = len(step.layers), list(enumerate(step.layers, 1))
+    given: Lines = {"a0 = p": step.p, "t": step.t, "rate": step.rate}
+    forward: Lines = {}
+    for m, layer in numbered:
+        given |= {f"W{m}": layer.W, f"b{m}": layer.b}
+        forward |= {f"n{m} = W{m} a{m - 1} + b{m}": layer.n, f"a{m} = {layer.activation}(n{m})": layer.a}
+    loss, last_sensitivity = _LOSS_FORMULAS[step.loss]
+    backward: Lines = {}
+    update: Lines = {}
+    for m, layer in reversed(numbered):
+        if m < last or step.loss == "squared":
+            backward[f"f'(n{m})"] = layer.slopes
+        formula = last_sensitivity.format(m=m) if m == last else f"f'(n{m}) * (W{m + 1}' d{m + 1})"
+        backward[f"d{m} = {formula}"] = layer.d
+        update[f"dF/dW{m} = d{m} a{m - 1}'"] = layer.dW
+        update[f"new W{m} = W{m} - rate dF/dW{m}"] = layer.new_W
+        update[f"new b{m} = b{m} - rate d{m}"] = layer.new_b
+    error: Lines = {f"e = t - a{last}": step.e, f"F = {loss}": step.F}
+    return {"given": given, "forward": forward, "error": error, "backward": backward, "update": update}
 
 
 def narrate(step: Step) -> str:
-    """The step as plain ASCII text."""
-    last, lines = len(step.layers), []
-
-    def show(formula: str, values: Array | float) -> None:
-        for k, row in enumerate(np.atleast_2d(values)):
-            lines.append(f"  {formula if k == 0 else '':<36}" + "".join(f" {value:10.6f}" for value in row))
-
+    """The step and its check as plain ASCII text."""
+    check = check_step(step)
+    differences: Lines = {
+        f"dF/dW{m} by finite differences": layer.dW_by_differences
+        for m, layer in reversed(list(enumerate(check.layers, 1)))
+    }
     sizes = "-".join(str(len(values)) for values in (step.p, *(layer.a for layer in step.layers)))
-    lines.append(f"One step of a {sizes} network. ' is the transpose, and * multiplies element by element.\n\nGiven")
-    for formula, values in (("a0 = p, the input", step.p), ("t, the target", step.t), ("rate", step.rate)):
-        show(formula, values)
-    numbered = list(enumerate(step.layers, 1))
-    for m, layer in numbered:
-        show(f"W{m}, a line for each neuron", layer.W)
-        show(f"b{m}", layer.b)
-    lines.append("\nForward")
-    for m, layer in numbered:
-        show(f"n{m} = W{m} a{m - 1} + b{m}", layer.n)
-        show(f"a{m} = {layer.activation}(n{m})", layer.a)
-    lines.append("\nError")
-    show(f"e = t - a{last}", step.e)
-    show(f"F = {_LOSS_FORMULAS[step.loss][0]}", step.F)
-    lines.append("\nBackward: the sensitivities d = dF/dn")
-    for m, layer in reversed(numbered):
-        if m < last or step.loss == "squared":
-            show(f"f'(n{m})", np.broadcast_to(ACTIVATIONS[layer.activation].slope(layer.a), layer.a.shape))
-        formula = _LOSS_FORMULAS[step.loss][1].format(m=m) if m == last else f"f'(n{m}) * (W{m + 1}' d{m + 1})"
-        show(f"d{m} = {formula}", layer.d)
-    lines.append("\nUpdate")
-    for m, layer in reversed(numbered):
-        show(f"dF/dW{m} = d{m} a{m - 1}'", layer.dW)
-        show(f"new W{m} = W{m} - rate dF/dW{m}", layer.new_W)
-        show(f"new b{m} = b{m} - rate d{m}", layer.new_b)
-    lines.append("\nCheck")
-    for m, layer in reversed(numbered):
-        show(f"dF/dW{m} by finite differences", layer.dW_by_differences)
-    show("F after the step", step.new_F)
-    lines.append(f"  The gradient and its finite differences differ by at most {step.largest_gap:.1e}.")
-    return "\n".join(lines)
+    text = [
+        f"One step of a {sizes} network, with input p and target t. A matrix has a line for each neuron.",
+        "' is the transpose, and * multiplies element by element.",
+    ]
+    for stage, lines in (stages(step) | {"check": differences | {"F after the step": check.new_F}}).items():
+        text.append(f"\n{_HEADINGS.get(stage, stage.title())}")
+        for formula, values in lines.items():
+            for k, row in enumerate(np.atleast_2d(values)):
+                text.append(f"  {formula if k == 0 else '':<36}" + "".join(f" {value:10.6f}" for value in row))
+    text.append(f"  The gradient and its finite differences differ by at most {check.largest_gap:.1e}.")
+    return "\n".join(text)
+
+
+def command_for(step: Step) -> str:
+    """The command that prints this step."""
+
+    def typed(*matrices: Array) -> str:
+        rows = ((" ".join(map(repr, row)) for row in np.atleast_2d(matrix).tolist()) for matrix in matrices)
+        return " ".join(f'"[{"; ".join(lines)}]"' for lines in rows)
+
+    *hidden, output = (layer.activation for layer in step.layers)
+    return (
+        f"halfmoon explain --rate {step.rate!r} --loss {step.loss} --output {output}"
+        + f" --activation {','.join(hidden)}" * bool(hidden)
+        + f" --input {typed(step.p)} --target {typed(step.t)}"
+        + f" --weights {typed(*(one.W for one in step.layers))} --biases {typed(*(one.b for one in step.layers))}"
+    )

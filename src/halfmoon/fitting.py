@@ -10,7 +10,7 @@ from halfmoon import checks, search
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
-from halfmoon.model import LEVELS, Model
+from halfmoon.model import Model, error_levels
 from halfmoon.model.encoder import Encoder
 from halfmoon.network import Network
 from halfmoon.recipe import FIELDS, activation_name
@@ -141,12 +141,7 @@ class Fitter:
         encoder, problem = self.prepare(part)
         choose = search.fitnet if self.preset else search.search
         found = choose(problem, self.splitter.within(part), self.wishes_for(problem))
-        errors = None
-        if not encoder.classes:  # split conformal prediction: of n errors, the ceil((n + 1) level)th smallest
-            misses = np.abs(encoder.decode(found.outputs) - encoder.decode(problem.t[found.held_out]))
-            errors = np.sort(misses, axis=0)[
-                np.clip(np.ceil((len(misses) + 1) * LEVELS).astype(int), 1, len(misses)) - 1
-            ]
+        errors = error_levels(encoder, found.outputs, problem.t[found.held_out])
         return Fitted(
             Model(encoder, _in_float64(found.networks), errors, found.summary), found, self.dataset.rows[part]
         )

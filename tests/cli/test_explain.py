@@ -4,7 +4,7 @@ import reference
 
 import halfmoon as hm
 from halfmoon.cli import main, values
-from halfmoon.explain import work_step
+from halfmoon.explain import check_step, work_step
 
 
 def test_by_default_it_prints_the_lectures_numbers(capsys):
@@ -35,11 +35,12 @@ def test_every_derivation_agrees_with_the_compiled_step(loss):
     )
     (x, t), start = reference.problem(1, 2, 3, recipe), reference.start_of(recipe, 2, 3)
     step, trained = work_step(start, x, t, 0.3, loss), hm.train(x, t, recipe, start=start).network
-    assert step.largest_gap < 1e-7
-    for layer, weights in zip(step.layers, trained.weights, strict=True):
+    check = check_step(step)
+    assert check.largest_gap < 1e-7
+    for layer, derived, weights in zip(step.layers, check.layers, trained.weights, strict=True):
         np.testing.assert_allclose(layer.new_W, weights, atol=1e-13)
-        np.testing.assert_allclose(layer.d_by_jacobians, layer.d)
-        np.testing.assert_allclose(layer.dW_by_chain_rule, layer.dW)
+        np.testing.assert_allclose(derived.d_by_jacobians, layer.d)
+        np.testing.assert_allclose(derived.dW_by_chain_rule, layer.dW)
 
 
 def test_help_imports_nothing_heavy(python):

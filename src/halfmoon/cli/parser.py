@@ -138,7 +138,13 @@ def _sweep(parser: ArgumentParser) -> None:
     _add_settings(parser, FIELDS)
 
 
+def _play(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, metavar="N", help="default: 8377, or any free port if that is taken")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+
+
 _COMMANDS = {
+    "play": (_play, "watch networks learn in your browser"),
     "lab": (_lab, "run the course experiments and write a lab report"),
     "explain": (_explain, "show every number of one training step; by default the lecture's"),
     "fit": (_fit, "fit a model to a table, score it and write a report"),

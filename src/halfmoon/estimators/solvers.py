@@ -25,7 +25,7 @@ _LEAST_RATE = 1e-6  # at which the adaptive schedule gives up
 
 def _entrants(estimator: Any, recipe: Recipe) -> Entrants:
     starts = [w.T[None] for w in estimator.coefs_], [b[None] for b in estimator.intercepts_]
-    return Entrants([recipe], np.zeros(1, int), starts)
+    return Entrants.one(recipe, starts)
 
 
 def _gains(recipe: Recipe, examples: Examples) -> tuple[float, float]:

@@ -9,20 +9,13 @@ import numpy as np
 from halfmoon import checks
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
-from halfmoon.evaluation import insight as insight
 from halfmoon.evaluation.scores import Predictions, score
 from halfmoon.evaluation.trials import Judge, TestTable, Trial, importance, start_errors
 from halfmoon.files import PathLike
 from halfmoon.fitting import Fitted, Fitter, fitter_for
 from halfmoon.model import Model
-from halfmoon.model.encoder import Category as Category
-from halfmoon.tables.reading import as_table as as_table
-from halfmoon.tables.roles import MIN_ROWS as MIN_ROWS
 from halfmoon.tables.roles import Dataset
-from halfmoon.tables.roles import Field as Field
-from halfmoon.tables.roles import read_field as read_field
 from halfmoon.tables.splits import Split
-from halfmoon.tables.splits import row_hashes as row_hashes
 
 TEST_SHARE, FITNET_TEST_SHARE = 0.2, 0.15
 FEWEST_TEST_ROWS = 30

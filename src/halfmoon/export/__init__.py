@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from halfmoon import checks
-from halfmoon.errors import InputError
+from halfmoon.errors import InputError, needing
 from halfmoon.export.source import LANGUAGES, source_code
 from halfmoon.files import PathLike, write
 from halfmoon.model import Model
@@ -15,10 +15,8 @@ FORMATS = ("onnx", *LANGUAGES)
 def export(model: Model, to: str, path: PathLike) -> None:
     to, name = checks.choice("to", to, FORMATS), Path(path).stem
     if to == "onnx":
-        try:
+        with needing("onnx", "exporting to ONNX"):
             from halfmoon.export.graph import onnx_bytes
-        except ModuleNotFoundError:
-            raise InputError('exporting to ONNX needs the onnx extra: pip install ".[onnx]"') from None
         write(path, onnx_bytes(model))
     elif to != "python" and not re.fullmatch(r"[A-Za-z]\w{0,40}", name, re.ASCII):
         raise InputError(

@@ -41,7 +41,9 @@ def by_hand(bench: Bench) -> Results:
         weights, biases = ([layer[0].round(2) for layer in layers] for layers in drawn)
     network, rate = Network(weights, biases, recipe.activations), recipe.rates(np.zeros(1))[0]
     step = explain.work_step(network, explain.LECTURE_INPUT, explain.LECTURE_TARGET, rate)
-    return asdict(step) | {"sizes": network.sizes, "largest_gap": step.largest_gap}
+    check = explain.check_step(step)
+    layers = [asdict(layer) | derived._asdict() for layer, derived in zip(step.layers, check.layers, strict=True)]
+    return asdict(step) | check._asdict() | {"layers": layers, "sizes": network.sizes}
 
 
 def sine_recipe(bench: Bench, neurons: int) -> Recipe:

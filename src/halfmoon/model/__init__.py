@@ -141,6 +141,14 @@ class Model:
         storage.save(path, self.encoder, self.networks, self.errors, self.search)
 
 
+def error_levels(encoder: Encoder, outputs: Array, targets: Array) -> Array | None:
+    """A model's `errors` by split conformal prediction: of n held-out misses, the ceil((n + 1) level)th smallest."""
+    if encoder.classes:
+        return None
+    misses = np.sort(np.abs(encoder.decode(outputs) - encoder.decode(targets)), axis=0)
+    return np.asarray(misses[np.clip(np.ceil((len(misses) + 1) * LEVELS).astype(int), 1, len(misses)) - 1])
+
+
 def load(path: PathLike) -> Model:
     """Open a model that `Model.save` or `halfmoon fit` wrote. No code in the file is ever run."""
     return Model(*storage.load(path))

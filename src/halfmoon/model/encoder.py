@@ -75,6 +75,9 @@ class Quantity:
         z = (np.where(np.isnan(values), self.fill, values) - self.centre) / self.spread
         return np.asarray(BEND * np.arcsinh(z / BEND) if self.bent else z)[:, None]
 
+    def decode(self, z: Array) -> Array:
+        return np.asarray((BEND * np.sinh(z / BEND) if self.bent else z) * self.gain + self.centre)
+
     def cautions(self, values: Array) -> dict[str, Array]:
         return {"outside": (values < self.low) | (values > self.high), "filled": np.isnan(values)}
 
@@ -217,6 +220,6 @@ class Encoder:
         """(rows, targets) in their own units, or (rows, classes) of probabilities."""
         if not self.classes:
             quantities = [one for one in self.targets if isinstance(one, Quantity)]
-            return np.asarray(outputs * [one.gain for one in quantities] + [one.centre for one in quantities])
+            return np.column_stack([one.decode(z) for one, z in zip(quantities, outputs.astype(float).T, strict=True)])
         shares = np.clip(np.hstack([1 - outputs, outputs]) if len(self.classes) == 2 else outputs, 1e-300, 1)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))

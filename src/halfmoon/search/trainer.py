@@ -15,12 +15,10 @@ from halfmoon.recipe import Recipe
 from halfmoon.search.candidates import Shape
 from halfmoon.tables.splits import Split
 from halfmoon.threads import cores, work_through
-from halfmoon.training.cohort import Entrants
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import Examples
-from halfmoon.training.families import enrol, one_blas_thread
+from halfmoon.training.families import enrol_seed, one_blas_thread
 from halfmoon.training.run import Run, finish
-from halfmoon.training.starts import draw_starts
 
 
 @dataclass(frozen=True)
@@ -69,8 +67,7 @@ class Trainer:
             recipe = recipe.replace(**limits | ({"patience": recipe.epochs} if validation == "watch" else {}))
             training = problem.examples(split[0]) if split else everything
             held_out = problem.examples(split[1]) if split and validation else None
-            starts = draw_starts(recipe, recipe.sizes(problem.x.shape[1], problem.t.shape[1]), np.array([seed]))
-            cohort = enrol(Entrants([recipe], np.zeros(1, int), starts), training, held_out, 1, 1)
+            cohort = enrol_seed(recipe, seed, training, held_out)
             drive(cohort, self._interrupted, lambda: None)
             if validation == "watch" and np.isfinite(cohort.parameters).all():
                 cohort.kept[...] = cohort.parameters

@@ -31,6 +31,10 @@ _IDENTIFIER = re.compile(
 _STAMP = re.compile(r"(?<![a-z])(date|datetime|time|timestamp|datum)(?![a-z])|日期|时间", re.IGNORECASE)
 
 
+class TaskInDoubt(InputError):
+    """The target could be classes or a quantity."""
+
+
 @dataclass(frozen=True)
 class Field:
     """A column that has been read."""
@@ -94,7 +98,7 @@ def assign_roles(
     kinds = {c: table.kind(c) for c in range(len(table.names))}
     left_out = dict.fromkeys(ignored, "ignored")
     for c, kind in kinds.items():
-        if c not in (*chosen, *ignored, *forced) and (reason := _unusable(table, c, kind)):
+        if c not in (*chosen, *ignored, *forced) and (reason := unusable(table, c, kind)):
             left_out[c] = reason
     kinds |= {c: "text" for c in forced if kinds[c] != "missing"}
     guessed = not chosen
@@ -128,7 +132,8 @@ def assign_roles(
     return Dataset(table, task, inputs, targets, {table.names[c]: left_out[c] for c in sorted(left_out)}, clock, rows)
 
 
-def _unusable(table: Table, c: int, kind: str) -> str | None:
+def unusable(table: Table, c: int, kind: str) -> str | None:
+    """Why a column is no input, if it is none."""
     if kind == "missing":
         return "empty"
     name, column = cells.tidy(table.names[c]), table.column(c)
@@ -200,7 +205,7 @@ def _read_targets(table: Table, chosen: list[int], kinds: dict[int, str], task: 
         if not task and not (whole and repeats and len(distinct) <= 20):
             return REGRESSION, [field]
         if not task and len(distinct) > 2:
-            raise InputError(
+            raise TaskInDoubt(
                 f"the target {field.name!r} has {len(distinct)} whole numbers that repeat, which could be classes or "
                 "a quantity; pass --task classification or --task regression"
             )

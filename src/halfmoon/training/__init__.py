@@ -15,9 +15,9 @@ from halfmoon.threads import cores
 from halfmoon.training.cohort import Entrants
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
-from halfmoon.training.families import enrol, one_blas_thread
+from halfmoon.training.families import enrol, enrol_seed, one_blas_thread
 from halfmoon.training.run import Run, finish, restore
-from halfmoon.training.starts import Weights, draw_starts
+from halfmoon.training.starts import Weights
 
 __all__ = ["Run", "train"]
 
@@ -52,12 +52,12 @@ def train(
     threads = cores() if threads is None else checks.whole("threads", threads, 1)
     training, held_out = prepare(x, t, sample_weight, validation, [recipe])
 
-    sizes = recipe.sizes(training.x.shape[1], training.t.shape[1])
     if given := resume.network if resume else start:
+        sizes = recipe.sizes(training.x.shape[1], training.t.shape[1])
         starts = _given_start("resume" if resume else "start", given, recipe, sizes)
+        cohort = enrol(Entrants.one(recipe, starts), training, held_out, 1, threads)
     else:
-        starts = draw_starts(recipe, sizes, np.array([seed]))
-    cohort = enrol(Entrants([recipe], np.zeros(1, int), starts), training, held_out, 1, threads)
+        cohort = enrol_seed(recipe, seed, training, held_out, threads)
     if resume:
         restore(cohort, resume)
 

@@ -1,5 +1,6 @@
 """Networks of one shape in training: the records that every optimizer family keeps."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -21,9 +22,16 @@ class Entrants(NamedTuple):
     recipe_of: Array  # (networks,): an index into the recipes
     starts: Weights
 
+    @classmethod
+    def one(cls, recipe: Recipe, starts: Weights) -> "Entrants":
+        return cls([recipe], np.zeros(1, int), starts)
+
 
 class Cohort(ABC):
     """The networks lie in groups of `members`, interleaved; the last group is filled up with idle copies."""
+
+    steps_per_epoch = 1
+    last_step = sys.maxsize  # `advance` pauses once this many have been taken
 
     def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, members: int = 1) -> None:
         self.training, self.validation = training, validation
@@ -73,6 +81,9 @@ class Cohort(ABC):
     @property
     def running(self) -> bool:
         return bool((self.watches["reason"] == RUNNING).any())
+
+    def steps_taken(self) -> int:
+        return int(self.watches["epochs"].max())
 
     def halt(self, reason: int) -> None:
         self.watches["reason"][self.watches["reason"] == RUNNING] = reason

@@ -30,7 +30,7 @@ class Descent(Cohort):
         super().__init__(entrants, training, validation, members)
         recipe, layout, groups = self.recipe, self.layout, len(self.parameters)
         costs = Costs(recipe, self.sizes, len(training))
-        lanes, batch, self._steps_per_epoch = lane_count(recipe.dtype), costs.batch, costs.steps_per_epoch
+        lanes, batch, self.steps_per_epoch = lane_count(recipe.dtype), costs.batch, costs.steps_per_epoch
         shards = costs.shards(threads if members == 1 else 1)
 
         self._space: object
@@ -94,15 +94,21 @@ class Descent(Cohort):
         """None, so that the kernel shuffles."""
         return np.empty((0, 0), np.uint32)
 
-    def _steps_taken(self) -> int:
+    def steps_taken(self) -> int:
         epoch, position = self._clock[0].item()
-        return int(epoch * self._steps_per_epoch + position // self._job.method.batch_size)
+        return int(epoch * self.steps_per_epoch + position // self._job.method.batch_size)
+
+    def row_presented(self, step: int) -> int:
+        """The first row of the batch of a step in the latest epoch."""
+        position = step % self.steps_per_epoch * self._job.method.batch_size
+        return position if self._order is None else int(self._order[position])
 
     def advance(self, seconds: float) -> None:
         first = int(self._clock["epoch"][0])
         left = int(self.watches["last_epoch"].max()) - first
-        together, steps = self._pace.plan(seconds, left * self._steps_per_epoch)
-        epochs = min(steps // self._steps_per_epoch + 2, left, self._most_epochs)
+        together, steps = self._pace.plan(seconds, left * self.steps_per_epoch)
+        steps = min(steps, self.last_step - self.steps_taken())
+        epochs = min(steps // self.steps_per_epoch + 2, left, self._most_epochs)
         rates = self._rates(np.arange(first, first + epochs))
         losses = np.full((2, epochs, *self.watches.shape), np.nan)
         records = self._clock, self._shuffled, self.watches, self.kept, self._sums
@@ -110,11 +116,11 @@ class Descent(Cohort):
             *records, self._orders(range(first, first + epochs)), rates.take(self.recipe_of, axis=1), losses
         )
 
-        began, taken = time.perf_counter(), self._steps_taken()
+        began, taken = time.perf_counter(), self.steps_taken()
         if together:
             spent = descend_together(self._space, self._job, ledger, steps)
         else:
             descend(self._space, self._job, ledger, steps)
             spent = time.perf_counter() - began
-        self._pace.record(together, max(spent, 1e-6), max(self._steps_taken() - taken, 1))
+        self._pace.record(together, max(spent, 1e-6), max(self.steps_taken() - taken, 1))
         self.history.append(losses[:, : int(self._clock["epoch"][0]) - first])

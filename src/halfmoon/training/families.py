@@ -5,10 +5,13 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from halfmoon.recipe import DESCENT, Recipe
 from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.descent import Descent
 from halfmoon.training.examples import Examples
+from halfmoon.training.starts import draw_starts
 
 
 def enrol(entrants: Entrants, training: Examples, validation: Examples | None, members: int, threads: int) -> Cohort:
@@ -23,6 +26,12 @@ def enrol(entrants: Entrants, training: Examples, validation: Examples | None, m
     from halfmoon.training.marquardt import Bayes, Marquardt
 
     return (Bayes if optimizer == "bayes" else Marquardt)(entrants, training, validation, threads)
+
+
+def enrol_seed(recipe: Recipe, seed: int, training: Examples, validation: Examples | None, threads: int = 1) -> Cohort:
+    """One network, from the starting weights that `seed` picks."""
+    starts = draw_starts(recipe, recipe.sizes(training.x.shape[1], training.t.shape[1]), np.array([seed]))
+    return enrol(Entrants.one(recipe, starts), training, validation, 1, threads)
 
 
 @cache

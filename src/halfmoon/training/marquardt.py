@@ -46,7 +46,7 @@ class Marquardt(WholeSet):
         self._loss = self.surface.loss(self.point)
         with np.errstate(all="ignore"):
             self._epoch()
-            while self.running and time.monotonic() < deadline:
+            while self.running and self.steps_taken() < self.last_step and time.monotonic() < deadline:
                 self._epoch()
 
     def _reweigh(self, system: Primal | Dual, weights: Array, stuck: bool) -> bool:

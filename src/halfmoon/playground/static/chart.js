@@ -1,0 +1,60 @@
+// Loss against epochs, both on log scales.
+
+import { brief, stroke, surface, write } from "./dom.js";
+import { BLUE, ORANGE } from "./pictures.js";
+import { say } from "./words.js";
+
+export const [OTHER_SEEDS, OTHER_SIDE] = ["#b9c0c9", "#1c1c1c"];
+const [LEAST, MOST] = [1e-10, 1e6];
+
+/** Each seed's [log10(1 + epochs), log10(training loss), log10(test loss)], thinned to what a chart can show. */
+export class History {
+  seeds = [];
+
+  record(seeds) {
+    seeds.forEach(({ epochs, losses }, k) => {
+      const points = (this.seeds[k] ??= []);
+      if (points.length > 1 && points.at(-1)[0] - points.at(-2)[0] < 0.012) points.pop();
+      points.push([1 + epochs, ...losses.map((loss) => Math.min(Math.max(loss ?? MOST, LEAST), MOST))].map(Math.log10));
+    });
+  }
+}
+
+/** The powers of ten that hold every history, so that the charts of a race can be compared. */
+export function extentOf(histories) {
+  const extent = { right: 1, low: Infinity, high: -Infinity };
+  for (const [x, ...losses] of histories.flatMap((history) => history.seeds.flat())) {
+    extent.right = Math.max(extent.right, x);
+    extent.low = Math.min(extent.low, ...losses.map(Math.floor));
+    extent.high = Math.max(extent.high, ...losses.map((loss) => Math.ceil(3 * loss) / 3));
+  }
+  return { ...extent, low: Math.min(extent.low, Math.floor(extent.high) - 2) };
+}
+
+export function paintChart(canvas, history, rival, seed, { right, low, high }, letter) {
+  const { pen, width, height } = surface(canvas);
+  const [left, top, bottom] = [3.2 * letter, letter / 2, height - 1.3 * letter];
+  const across = (x) => left + ((width - left - 4) * x) / right;
+  const down = (y) => bottom - ((bottom - top) * (y - low)) / (high - low);
+
+  for (let power = low; power <= high; power += high - low > 8 ? 2 : 1) {
+    stroke(pen, [[left, down(power)], [width, down(power)]], "#e3e6ea", 1);
+    write(pen, brief(10 ** power, 2), left - 4, Math.min(down(power), bottom - letter / 2), "right", "middle", letter);
+  }
+  for (let epochs = 1; Math.log10(1 + epochs) <= right; epochs *= 10) {
+    const x = across(Math.log10(1 + epochs));
+    stroke(pen, [[x, top], [x, bottom]], "#e3e6ea", 1);
+    write(pen, epochs, Math.min(x, width - 0.3 * letter * String(epochs).length), height, "center", "bottom", letter);
+  }
+  write(pen, say("epochs"), 0, height, "left", "bottom", letter, left);
+  stroke(pen, [[left, top], [left, bottom], [width, bottom]], "#8a9099", 1);
+
+  const curve = (points, which) => points.map((point) => [across(point[0]), down(point[which])]);
+  for (const points of history.seeds) stroke(pen, curve(points, 1), OTHER_SEEDS, 1);
+  if (rival) stroke(pen, curve(rival.seeds[seed], 1), OTHER_SIDE, letter / 8, [2, 4]);
+  for (const [which, colour] of [[2, ORANGE], [1, BLUE]]) {
+    const points = curve(history.seeds[seed], which);
+    stroke(pen, points, colour, letter / 5);
+    Object.assign(pen, { fillStyle: colour }).fillRect(...points.at(-1).map((at) => at - 3), 6, 6);
+  }
+}

@@ -1,0 +1,102 @@
+// Everything that is shown of one recipe.
+
+import { History, OTHER_SEEDS, OTHER_SIDE, paintChart } from "./chart.js";
+import { paintDiagram } from "./diagram.js";
+import { $, brief, element } from "./dom.js";
+import { BLUE, ORANGE, colour, paintLarge, paintSmall } from "./pictures.js";
+import { say, translate } from "./words.js";
+
+const MOST_KEYS = 40;
+
+function key(mark, ink, text) {
+  const sample = element("i", { ariaHidden: "true" }, mark);
+  sample.style.color = ink;
+  return element("span", {}, sample, text);
+}
+
+function workedStep({ row, command, stages }, title) {
+  const parts = [element("h2", {}, title + say("worked", { row })), element("p", { className: "legend" }, say("notation"))];
+  if (!command) parts.push(element("p", {}, say("not_textbook")));
+  for (const [stage, lines] of Object.entries(stages)) {
+    const entries = Object.entries(lines).flatMap(([formula, matrix]) => [
+      element("dt", {}, formula),
+      element("dd", {}, ...matrix.map((line) => element("span", {}, matrix.length > 1 ? `[${line.join(" ")}]` : line.join(" ")))),
+    ]);
+    parts.push(element("h3", {}, say(stage)), element("dl", {}, ...entries));
+  }
+  if (command) parts.push(element("details", {}, element("summary", {}, say("command")), element("pre", { tabIndex: 0 }, command)));
+  return parts;
+}
+
+export class Side {
+  /** `actions` has choose(seed), python(place) and model(place). */
+  constructor(place, seeds, actions) {
+    [this.top, this.detail] = $("#side").content.cloneNode(true).children;
+    this.tiles = Array.from({ length: seeds }, (_, k) => {
+      const radio = element("input", { type: "radio", name: `seed-${place}`, onchange: () => actions.choose(k) });
+      return element("label", {}, radio, element("canvas"), element("span"));
+    });
+    $(".seeds", this.top).append(...this.tiles);
+    for (const name of ["python", "model"]) $(`.${name}`, this.top).onclick = () => actions[name](place);
+    $("#sides").append(this.top);
+    $("#details").append(this.detail);
+    translate(document);
+  }
+
+  restart() {
+    this.history = new History();
+  }
+
+  set hidden(hidden) {
+    this.top.hidden = this.detail.hidden = hidden;
+  }
+
+  /** `rival` is the other side of a race, if there is one. */
+  paint(frame, { rows, seed, name, rival, extent, letter }) {
+    const { scene } = rows, size = this.tiles[0].clientWidth, chosen = frame.seeds[seed];
+    paintLarge($(".large", this.top), frame.outputs, rows, letter);
+    paintChart($(".chart", this.top), this.history, rival?.history, seed, extent, letter);
+    paintDiagram($(".diagram", this.detail), frame, scene.axes.slice(0, scene.isCurve ? 1 : 2).map((axis) => axis.name), letter);
+    frame.seeds.forEach(({ outputs, losses, state }, k) => {
+      const [radio, canvas, caption] = this.tiles[k].children;
+      paintSmall(canvas, outputs, rows, size);
+      this.tiles[k].className = state;
+      caption.textContent = state === "diverged" ? say(state) : brief(losses[0], 2);
+      Object.assign(radio, { checked: k === seed, ariaLabel: `${say("seed", { seed: k })}: ${caption.textContent}` });
+    });
+
+    const sizes = frame.responses.map((layer) => layer.length).join("-"), prefix = rival ? `${name.letter} · ` : "";
+    const score = scene.classes.length ? say("accuracy", { share: (100 * frame.score).toFixed(1) }) : say("rmse", { error: brief(frame.score) });
+    const status = [say("epoch", { epochs: +chosen.epochs.toFixed(chosen.epochs < 10 ? 3 : 0) }), score];
+    if (chosen.state !== "running") status.push(say(`stopped_${chosen.state}`));
+    $("h2", this.top).textContent = `${prefix}${sizes}, ${name.optimizer}`;
+    $(".status", this.top).textContent = status.join(" · ");
+    $(".chosen", this.top).textContent = say(scene.classes.length ? "boundary" : "fit", { seed });
+    $(".anatomy", this.detail).textContent = prefix + say("network", { seed });
+    $(".seeds", this.top).ariaLabel = say("seeds");
+    $(".large", this.top).ariaLabel = `${$(".chosen", this.top).textContent}: ${score}`;
+    $(".diagram", this.detail).ariaLabel = `${say("network", { seed })}: ${sizes}`;
+    this.paintKeys(scene, chosen, rival && name.other);
+    $(".chart", this.top).ariaLabel = `${say("loss")}: ${$(".curves", this.top).textContent}`;
+
+    const worked = $(".worked", this.detail);
+    worked.hidden = !frame.step;
+    worked.replaceChildren(...(frame.step ? workedStep(frame.step, prefix) : []));
+  }
+
+  paintKeys(scene, chosen, rivalName) {
+    const { classes, target, isCurve } = scene;
+    const labels = classes.length ? classes.slice(0, MOST_KEYS) : isCurve ? [] : target.ends.map((end, k) => `${target.name} ${k ? "≥" : "≤"} ${brief(end)}`);
+    $(".key", this.top).replaceChildren(
+      ...labels.map((label, k) => key("■", colour(k), label)),
+      key("●", "", say("training_rows", { rows: scene.rows[0] })),
+      key("○", "", say("test_rows", { rows: scene.rows[1] })),
+    );
+    $(".curves", this.top).replaceChildren(
+      key("━", BLUE, `${say("training")} ${brief(chosen.losses[0])}`),
+      key("━", ORANGE, `${say("test")} ${brief(chosen.losses[1])}`),
+      key("━", OTHER_SEEDS, say("other_seeds")),
+      rivalName ? key("┅", OTHER_SIDE, rivalName) : "",
+    );
+  }
+}

@@ -1,0 +1,101 @@
+"""One browser tab's networks. They train only while a request is being answered, so a closed tab costs nothing.
+
+A request is {"settings": the URL's, "do": a command}. The commands:
+
+show     a frame; new settings start the networks afresh, as does reset
+play     the same, after what "seconds" of watching are worth
+pause    the same, heading for the end of the epoch
+step     the same, after one update
+upload   the same, after reading the file "name", whose "content" is in base64
+python   the script of the chosen seed of "side"; and model, its model file
+"""
+
+import base64
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from halfmoon import checks
+from halfmoon.errors import InputError
+from halfmoon.playground.frames import Painter
+from halfmoon.playground.problems import Upload, generate
+from halfmoon.playground.race import Race
+from halfmoon.playground.script import script
+from halfmoon.playground.settings import Refusal, Settings, part, settle
+
+_COMMANDS = ("show", "reset", "play", "pause", "step", "upload", "python", "model")
+_LONGEST_FRAME_SECONDS = 0.1  # so that a tab that was hidden does not leap ahead
+
+Reply = dict[str, Any]
+
+
+def complaint(error: InputError, key: str = "unusable") -> Reply:
+    return {"key": error.key, **error.values} if isinstance(error, Refusal) else {"key": key, "reason": str(error)}
+
+
+class Tab:
+    def __init__(self) -> None:
+        self._upload: Upload | None = None
+        self._shown: tuple[Race, Painter] | None = None
+        self._shown_for: list[Settings] = []
+
+    @np.errstate(all="ignore")  # a network that diverges is still drawn
+    def answer(self, request: dict[str, Any]) -> Reply:
+        command = checks.choice("do", request.get("do"), _COMMANDS)
+        settings, refused = settle(request["settings"])
+        reply: Reply = {"complaint": {"key": "refused", "names": ", ".join(refused)}} if refused else {}
+        if command == "upload":
+            try:
+                self._upload = Upload(request["name"], base64.b64decode(request["content"]), part(settings, "reading"))
+                settings["data"], self._shown_for = "table", []
+            except InputError as error:
+                reply["complaint"] = complaint(error, "unreadable")
+        if self._upload and settings["data"] == "table":
+            settings |= self._upload.columns(part(settings, "columns"))
+        reply["corrections"] = {name: text for name, text in settings.items() if request["settings"].get(name) != text}
+
+        groups = ["recipe", "rival"] if settings["race"] == "yes" else ["recipe"]
+        wanted = [part(settings, "data", "columns"), *(part(settings, group) for group in groups)]
+        if wanted != self._shown_for or command == "reset" or not self._shown:
+            reply = self._begin(*wanted) | reply
+        return reply | self._obey(command, request, settings, *self._shown) if self._shown else reply
+
+    def _begin(self, data: Settings, *recipes: Settings) -> Reply:
+        self._shown, self._shown_for, upload = None, [data, *recipes], self._upload
+        reply: Reply = {"table": upload and {"name": upload.name, "inputs": upload.inputs, "targets": upload.targets}}
+        try:
+            if data["data"] == "table" and not upload:
+                raise Refusal("no_file")
+            problem = upload.problem(data) if upload and data["data"] == "table" else generate(data)
+            self._shown = Race(problem, list(recipes)), Painter(problem)
+        except InputError as error:
+            return reply | {"scene": None, "complaint": complaint(error)}
+        return reply | {"scene": self._shown[1].scene() | {"task": problem.task}}
+
+    def _obey(self, command: str, request: dict[str, Any], settings: Settings, race: Race, painter: Painter) -> Reply:
+        seed = int(settings["seed"])
+        if command in ("python", "model"):
+            side = race.sides[checks.whole("side", request.get("side"), 0, len(race.sides) - 1)]
+            if command == "python":
+                return {"python": script(race.problem, side, seed)}
+            with tempfile.TemporaryDirectory() as folder:
+                race.problem.data.model(side.networks[seed].network).save(path := Path(folder, "model.halfmoon"))
+                return {"model": base64.b64encode(path.read_bytes()).decode()}
+        if command == "play":
+            seconds = checks.number("seconds", request.get("seconds"), at_least=0)
+            race.play(min(seconds, _LONGEST_FRAME_SECONDS) * float(settings["speed"]))
+        elif command == "pause":
+            race.pause()
+        elif command == "step":
+            race.step()
+        race.catch_up()
+        sides = [painter.frame(place, side, seed) for place, side in enumerate(race.sides)]
+        return {"frame": {"sides": sides, "seed": seed, "running": race.running, "behind": race.behind}}
+
+
+def warm_up() -> None:
+    """Load or compile every kernel that a setting can call for, so that no control has to wait for one."""
+    for recipe in ({}, {"batch_size": "all"}, {"optimizer": "lm"}):
+        Tab().answer({"do": "step", "settings": recipe})

@@ -1,0 +1,68 @@
+"""One network that trains only as far as it is told, so that a person can watch it."""
+
+import math
+
+import numpy as np
+
+from halfmoon.kernels.layout import views
+from halfmoon.kernels.stopping import DIVERGED, REASONS
+from halfmoon.network import Network
+from halfmoon.recipe import OPTIMIZERS, Recipe
+from halfmoon.training.descent import Descent
+from halfmoon.training.examples import Examples
+from halfmoon.training.families import enrol_seed
+from halfmoon.training.surface import Surface
+
+PAUSABLE = tuple(name for name in OPTIMIZERS if name != "lbfgs")  # SciPy runs that one to its end
+
+
+class Paced:
+    """It takes the very steps of `train` with this recipe and seed, on one thread. The test rows are only scored.
+
+    `network` and `losses` are as they stand after the latest step.
+    """
+
+    def __init__(self, recipe: Recipe, seed: int, training: Examples, test: Examples) -> None:
+        self._cohort, self._test = enrol_seed(recipe, seed, training, None), test
+        self._surface = Surface(self._cohort.layout, recipe, training)
+        self._look()
+
+    @property
+    def epochs(self) -> float:
+        return self._cohort.steps_taken() / self._cohort.steps_per_epoch
+
+    @property
+    def state(self) -> str:
+        """running, or why it stopped."""
+        return str(REASONS[self._cohort.outcomes()[0]["reason"]])
+
+    def is_behind(self, epochs: float) -> bool:
+        return self._cohort.running and self._cohort.steps_taken() < self._steps_in(epochs)
+
+    def _steps_in(self, epochs: float) -> int:
+        return math.floor(epochs * self._cohort.steps_per_epoch + 1e-6)
+
+    def approach(self, epochs: float, seconds: float) -> None:
+        """Train for about this long at most, and no further than `epochs`, which may end within one."""
+        self._advance(self._steps_in(epochs), seconds)
+
+    def step(self) -> int:
+        """Take one step, and return a row that took part: the batch's first, or of a whole set, each in turn."""
+        cohort, taken = self._cohort, self._cohort.steps_taken()
+        self._advance(taken + 1, 0)
+        if isinstance(cohort, Descent) and cohort.steps_per_epoch > 1:
+            return cohort.row_presented(taken)
+        return taken % len(cohort.training)
+
+    def _advance(self, last_step: int, seconds: float) -> None:
+        self._cohort.last_step = last_step
+        self._cohort.advance(seconds)
+        self._look()
+
+    def _look(self) -> None:
+        cohort = self._cohort
+        if not np.isfinite(cohort.parameters).all():  # no need to wait for the end of the epoch
+            cohort.halt(DIVERGED)
+        parameters = (cohort.kept if self.state == "diverged" else cohort.parameters)[0]
+        self.network = Network(*views(cohort.layout, parameters), cohort.recipe.activations)
+        self.losses = self._surface.loss(parameters), self._surface.loss(parameters, self._test)

@@ -1,0 +1,106 @@
+import base64
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import halfmoon as hm
+from halfmoon.playground.settings import SETTINGS
+from halfmoon.playground.tab import Tab
+
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {"a": RNG.lognormal(0, 2, 150), 'it\'s "b"': RNG.normal(500, 3, 150), "other": RNG.normal(size=150)}
+)
+TABLE["amount"] = np.log(TABLE.a) + TABLE.iloc[:, 1]
+TABLE["grade"] = pd.qcut(TABLE.amount, 3, labels=False)
+
+
+def upload(tab, table=TABLE, **chosen):
+    content = base64.b64encode(table.to_csv(index=False).encode()).decode()
+    return tab.answer({"do": "upload", "name": "my table.csv", "content": content, "settings": chosen})
+
+
+def train(tab, chosen, frames=12):
+    for _ in range(frames):
+        tab.answer({"do": "play", "seconds": 0.1, "settings": chosen | {"speed": "4"}})
+    while (frame := tab.answer({"do": "pause", "settings": chosen})["frame"])["behind"]:
+        pass
+    return frame
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"seed": "3"},
+        {"data": "xor", "output": "sigmoid", "optimizer": "adam", "batch_size": "32"},
+        {"data": "spirals", "output": "softmax", "optimizer": "rprop", "hidden": "4,3", "activation": "relu,tanh"},
+        {"data": "homework", "optimizer": "lm", "hidden": "5"},
+        {"data": "table", "first": "a", "second": "other", "target": "grade", "output": "softmax", "hidden": ""},
+        {"data": "table", "first": "a", "second": 'it\'s "b"', "target": "grade"},
+        {"data": "table", "first": "a", "second": "", "target": "amount", "optimizer": "bayes", "hidden": "3"},
+    ],
+)
+def test_the_script_repeats_the_run_and_the_model_is_that_network(chosen, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    TABLE.to_csv("my table.csv", index=False)
+    tab, names = Tab(), {}
+    upload(tab)
+    side = train(tab, chosen)["sides"][0]
+    exec(tab.answer({"do": "python", "side": 0, "settings": chosen})["python"], names)
+    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(side["score"], rel=1e-12)
+    assert len(names["run"].losses) == side["seeds"][int(chosen.get("seed", 0))]["epochs"] > 0
+
+    saved = tmp_path / "model.halfmoon"
+    saved.write_bytes(base64.b64decode(tab.answer({"do": "model", "side": 0, "settings": chosen})["model"]))
+    model = hm.load(saved)
+    np.testing.assert_array_equal(model.networks[0].weights[0], names["run"].network.weights[0])
+    if "data" in names:
+        np.testing.assert_array_equal(model.predict(TABLE), names["model"].predict("my table.csv"))
+
+
+def test_an_upload_starts_with_sensible_columns():
+    reply = upload(Tab(), TABLE.reset_index(names="ID").assign(remark=[f"sample {k}" for k in range(150)]))
+    assert {name: reply["corrections"][name] for name in ("data", "first", "target")} == {
+        "data": "table",
+        "first": "a",
+        "target": "grade",
+    }
+    assert reply["scene"]["classes"] == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("table", "chosen", "key"),
+    [
+        (TABLE, {"hidden": "100,100"}, "many_weights"),
+        (pd.concat([TABLE] * 300), {"hidden": "30,30", "optimizer": "lm"}, "slow_step"),
+        (pd.concat([TABLE] * 400), {}, "many_rows"),
+        (TABLE[["a"]], {}, "few_columns"),
+        (TABLE[["a", "grade"]], {}, "one_input"),
+        (TABLE, {"first": "a", "second": "a", "target": "grade"}, "same_column"),
+        (TABLE.head(2), {}, "unusable"),
+    ],
+)
+def test_refusals(table, chosen, key):
+    tab = Tab()
+    assert upload(tab, table, **chosen)["complaint"]["key"] == key
+    assert tab.answer({"do": "step", "settings": {}})["frame"]["running"]
+
+
+def _values(setting):
+    if not setting.span:
+        return st.sampled_from(setting.choices or ["", "a", "amount", "grade"])
+    return st.sampled_from([*map(str, setting.span[:2]), setting.default, "nan", "-1e400"])
+
+
+@settings(max_examples=40)
+@given(st.fixed_dictionaries({}, optional={name: _values(setting) for name, setting in SETTINGS.items()}))
+def test_any_link_gives_a_frame_or_a_complaint(chosen):
+    tab = Tab()
+    upload(tab)
+    replies = [tab.answer({"do": command, "seconds": 1, "settings": chosen}) for command in ("reset", "play", "step")]
+    json.dumps(replies, allow_nan=False)
+    assert "frame" in replies[-1] or "complaint" in replies[0]
