@@ -88,10 +88,8 @@ def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int) -> La
 def views(layout: Layout, parameters: Array) -> tuple[list[Array], list[Array]]:
     """Each layer's weights (..., neurons, inputs) and biases (..., neurons), as views of `parameters` (..., size)."""
     weights, biases = [], []
-    for layer in layout.layers:
-        first, lines, stride = layer["weights"], layer["lines"], layer["stride"]
+    for _, neurons, _, first, _, _, bias, along_neurons, lines, length, stride, *_ in layout.layers.tolist():
         block = parameters[..., first : first + lines * stride].reshape(*parameters.shape[:-1], lines, stride)
-        block = block[..., : layer["length"]]
-        weights.append(block.swapaxes(-1, -2) if layer["along_neurons"] else block)
-        biases.append(parameters[..., layer["biases"] : layer["biases"] + layer["neurons"]])
+        weights.append(block[..., :length].swapaxes(-1, -2) if along_neurons else block[..., :length])
+        biases.append(parameters[..., bias : bias + neurons])
     return weights, biases

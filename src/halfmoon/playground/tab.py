@@ -60,6 +60,7 @@ class Tab:
         wanted = [part(settings, "data", "columns"), *(part(settings, group) for group in groups)]
         if wanted != self._shown_for or command == "reset" or not self._shown:
             reply = self._begin(*wanted) | reply
+            command = "show" if command == "play" else command  # the start is seen first, and at once
         return reply | self._obey(command, request, settings, *self._shown) if self._shown else reply
 
     def _begin(self, data: Settings, *recipes: Settings) -> Reply:

@@ -8,7 +8,7 @@ import { Rows } from "./pictures.js";
 import { Side } from "./side.js";
 import { say, speak, wordFor } from "./words.js";
 
-const FRAME_MS = 30;
+const FRAME_MS = 25;
 const LESSONS = {
   minima: "hidden=4",
   race: "data=spirals&size=300&hidden=12&race=yes&b.hidden=12",
@@ -125,10 +125,14 @@ function rememberSoon() {
   else remembering ||= setTimeout(remember, 350);
 }
 
+let wake = () => {};
+/** Ends early for a request. A hidden tab gets no animation frames, and so stops asking. */
+const nextFrame = () => new Promise((resolve) => requestAnimationFrame((wake = resolve)));
+
 /** Answers the reader's requests in turn, and between them keeps asking for frames while there is more to see. */
 async function request(...wanted) {
   requests.push(...wanted);
-  if (asking) return;
+  if (asking) return wake();
   asking = true;
   try {
     while (!closed && (requests.length || playing || frame?.behind)) {
@@ -136,9 +140,8 @@ async function request(...wanted) {
       const asked = { ...(requests.shift() ?? { do: playing ? "play" : "show" }), seconds, settings: { ...controls.values } };
       lastAsked = performance.now();
       show(asked, await line.ask(asked));
-      // A hidden tab gets no animation frames, and so stops asking.
-      if (!requests.length) await new Promise(requestAnimationFrame);
-      while (!requests.length && playing && performance.now() - lastAsked < FRAME_MS) await new Promise(requestAnimationFrame);
+      if (!requests.length) await nextFrame();
+      while (!requests.length && playing && performance.now() - lastAsked < FRAME_MS) await nextFrame();
     }
   } finally {
     asking = false;

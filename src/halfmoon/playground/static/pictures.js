@@ -13,17 +13,17 @@ function channels(k) {
 }
 export const colour = (k) => `rgb(${channels(k)})`;
 
-const tints = new Map();
-/** From white towards a colour, as the four bytes of a pixel. */
-function tint(code, depth) {
-  const key = 2 * code + (depth > 0.5);
-  if (!tints.has(key)) {
+/** Each code's tint from white towards its colour, as the four bytes of a pixel. They are worked out when first met. */
+function tints(depth) {
+  const known = new Uint32Array(2 ** 16);
+  const workOut = (code) => {
     const share = (depth * (code % SHADES)) / (SHADES - 1);
     const bytes = [...channels(Math.floor(code / SHADES)).map((value) => 255 + share * (value - 255)), 255];
-    tints.set(key, new Uint32Array(Uint8ClampedArray.from(bytes).buffer)[0]);
-  }
-  return tints.get(key);
+    return new Uint32Array(Uint8ClampedArray.from(bytes).buffer)[0];
+  };
+  return (code) => (known[code] ||= workOut(code));
 }
+const [pale, strong, GREY] = [tints(0.42), tints(0.9), 0xff666666];
 
 function codes(base64) {
   const bytes = atob(base64), numbers = new Uint16Array(bytes.length / 2);
@@ -32,8 +32,8 @@ function codes(base64) {
 }
 
 const scratches = new Map();
-/** A network's or neuron's outputs in a square. `strong` colours are for pictures with no rows on top. */
-export function paintOutputs(pen, outputs, x, y, size, strong = false) {
+/** A network's or neuron's outputs in a square. It is pale if rows will be drawn on top. */
+export function paintOutputs(pen, outputs, x, y, size, bare = false) {
   if (Array.isArray(outputs)) {
     const points = outputs.map((height, k) => [x + (size * (k + 0.5)) / outputs.length, y + size * (1 - height)]);
     pen.save();
@@ -45,10 +45,11 @@ export function paintOutputs(pen, outputs, x, y, size, strong = false) {
     pen.restore();
   } else {
     const numbers = codes(outputs), side = Math.sqrt(numbers.length);
-    if (!scratches.has(side)) scratches.set(side, new OffscreenCanvas(side, side));
-    const pixels = Uint32Array.from(numbers, (code) => tint(code, strong ? 0.9 : 0.42));
-    scratches.get(side).getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), side), 0, 0);
-    pen.drawImage(scratches.get(side), x, y, size, size);
+    if (!scratches.has(side)) scratches.set(side, [new OffscreenCanvas(side, side).getContext("2d"), new ImageData(side, side)]);
+    const [scratch, image] = scratches.get(side), pixels = new Uint32Array(image.data.buffer), tint = bare ? strong : pale;
+    for (let k = 0; k < pixels.length; k++) pixels[k] = tint(numbers[k]);
+    scratch.putImageData(image, 0, 0);
+    pen.drawImage(scratch.canvas, x, y, size, size);
   }
   Object.assign(pen, { strokeStyle: "#8a9099", lineWidth: 1 }).setLineDash([]);
   pen.strokeRect(x + 0.5, y + 0.5, size - 1, size - 1);
@@ -64,27 +65,37 @@ export class Rows {
   layer(size, withTest) {
     const key = `${size} ${withTest} ${devicePixelRatio}`;
     if (!this.layers.has(key)) {
-      const canvas = new OffscreenCanvas(1, 1), { pen } = surface(canvas, size, size);
-      const radius = Math.max((size / 75) * Math.min((40 / this.scene.training.places.length) ** 0.28, 1), 0.45);
-      if (withTest) this.dots(pen, this.scene.test, size, radius, true);
-      this.dots(pen, this.scene.training, size, radius, false);
+      const side = Math.max(Math.round(size * devicePixelRatio), 1), image = new ImageData(side, side), canvas = new OffscreenCanvas(side, side);
+      const radius = Math.max((side / 75) * Math.min((40 / this.scene.training.places.length) ** 0.28, 1), 0.45);
+      if (withTest) this.dots(image, this.scene.test, radius, true);
+      this.dots(image, this.scene.training, radius, false);
+      canvas.getContext("2d").putImageData(image, 0, 0);
       this.layers.set(key, canvas);
     }
     return this.layers.get(key);
   }
 
-  dots(pen, rows, size, radius, hollow) {
+  dots(image, rows, radius, hollow) {
     const numbers = rows.colours && codes(rows.colours);
-    rows.places.forEach(([x, y], k) => {
-      const code = numbers ? numbers[k] : SHADES - 1;
-      const ink = `rgb(${new Uint8Array(Uint32Array.of(tint(code, 0.9)).buffer).slice(0, 3)})`;
-      const edge = hollow ? ink : this.scene.classes.length || !numbers || radius < 1.5 ? "#0000" : "#0008";
-      Object.assign(pen, { fillStyle: hollow ? "#fff" : ink, strokeStyle: edge, lineWidth: radius / 2.2 });
-      pen.beginPath();
-      pen.arc(size * x, size * (1 - y), radius, 0, 2 * Math.PI);
-      pen.fill();
-      pen.stroke();
+    const edged = numbers && !this.scene.classes.length && radius >= 1.5; // a pale value needs an edge to be seen
+    rows.places.forEach(([across, up], k) => {
+      const [x, y, ink] = [image.width * across, image.width * (1 - up), strong(numbers ? numbers[k] : SHADES - 1)];
+      if (hollow || edged) disc(image, x, y, 1.22 * radius, hollow ? ink : GREY);
+      disc(image, x, y, hollow || edged ? 0.78 * radius : radius, hollow ? strong(0) : ink);
     });
+  }
+}
+
+/** Lays a smooth disc over the pixels. A canvas takes ten times as long, which a slider cannot wait for. */
+function disc({ data, width }, x, y, radius, ink) {
+  for (let row = Math.max(Math.floor(y - radius), 0); row < Math.min(y + radius, width); row++) {
+    for (let column = Math.max(Math.floor(x - radius), 0); column < Math.min(x + radius, width); column++) {
+      const cover = Math.min(radius + 0.5 - Math.sqrt((column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2), 1, 3 * radius * radius);
+      if (cover <= 0) continue;
+      const at = 4 * (row * width + column), opacity = cover + (data[at + 3] / 255) * (1 - cover);
+      for (let k = 0; k < 3; k++) data[at + k] += (((ink >>> (8 * k)) & 255) - data[at + k]) * (cover / opacity);
+      data[at + 3] = 255 * opacity;
+    }
   }
 }
 
