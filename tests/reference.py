@@ -4,7 +4,7 @@ import numpy as np
 
 import halfmoon as hm
 from halfmoon import textbook
-from halfmoon.kernels.rows import random_bits
+from halfmoon.kernels.chance import random_bits
 from halfmoon.training.starts import draw_starts
 
 

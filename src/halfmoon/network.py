@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from halfmoon import checks
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
-from halfmoon.kernels.by_row import block_capacity, block_memory, predict_rows
 from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
-from halfmoon.kernels.rows import table_of
+from halfmoon.kernels.prediction import BLOCK_ROWS, SPARE, predict_rows
+from halfmoon.kernels.rows import table_fields
 from halfmoon.recipe import activation_name
 from halfmoon.threads import cores, side_by_side
 
-_WORK_FOR_THREADS = 30_000_000  # multiplications; about a millisecond
+_CYCLES_FOR_THREADS = 1_000_000  # twice what starting them takes
+_PRECISIONS = {np.dtype(np.float32), np.dtype(np.float64)}
 
 
 class Network:
@@ -39,8 +40,9 @@ class Network:
         self.dtype = np.result_type(*matrices).name
         self.flat = flat and self.sizes[-1] == 1
 
-        self._layout = plan(self.sizes, self.activations, lane_count(self.dtype))
-        self._capacity = block_capacity(self._layout, self.dtype)
+        self._layout = plan(self.sizes, self.activations, lane_count(self.dtype), for_prediction=True)
+        self._layer_bytes = self._layout.layers.view(np.uint8)
+        self._cycles = (self._layout.size + 12 * self._layout.slots) // lane_count(self.dtype)  # for a row
         self._parameters = aligned_zeros((self._layout.size,), self.dtype)
         self._weights, self._biases = map(tuple, views(self._layout, self._parameters))
         for m, (matrix, given_bias) in enumerate(zip(matrices, biases, strict=True)):
@@ -66,23 +68,24 @@ class Network:
 
     def predict(self, x: ArrayLike) -> Array:
         """The outputs (rows, outputs) for inputs (rows, inputs). A row's result never depends on the other rows."""
-        inputs = checks.inputs("x", x, self.dtype)
+        is_plain = type(x) is np.ndarray and x.ndim == 2 and x.dtype in _PRECISIONS and x.size > 0 and x.flags.aligned
+        inputs: Any = x if is_plain else checks.inputs("x", x, self.dtype)  # the kernel checks a plain one's values
         if inputs.shape[1] != self.sizes[0]:
             if np.shape(x) != self.sizes[:1]:
                 raise InputError(f"x has shape {np.shape(x)}; expected (rows, {self.sizes[0]})")
             inputs = inputs.T  # one row
-        out = np.empty((inputs.shape[0], self.sizes[-1]), self.dtype)
-        if len(out) * self._layout.size < _WORK_FOR_THREADS or checks.is_sparse(inputs):
-            self._predict_into(inputs, out)
+        out = np.empty((inputs.shape[0], self.sizes[-1]), self._parameters.dtype)
+        if len(out) * self._cycles < _CYCLES_FOR_THREADS or checks.is_sparse(inputs):
+            self._predict_into(inputs, out, x)
         else:
-            given, wanted = np.array_split(inputs, cores()), np.array_split(out, cores())
-            side_by_side(lambda part: self._predict_into(given[part], wanted[part]), len(given))
+            given, wanted = (np.array_split(array, min(cores(), len(out))) for array in (inputs, out))
+            side_by_side(lambda part: self._predict_into(given[part], wanted[part], x), len(given))
         return out[:, 0] if self.flat else out
 
-    def _predict_into(self, inputs: Array, out: Array) -> None:
-        capacity = min(self._capacity, (len(out) // 16 + 1) * 16)
-        memory = block_memory(self._layout, capacity, self.dtype)
-        predict_rows(self._layout, self._parameters, table_of(inputs), out, memory, capacity)
+    def _predict_into(self, inputs: Array, out: Array, x: Any) -> None:
+        memory = np.empty(min(len(out) + 2, BLOCK_ROWS) * self._layout.slots + SPARE, out.dtype)
+        if not predict_rows(self._layer_bytes, self._parameters, table_fields(inputs), out, memory):
+            checks.inputs("x", x, self.dtype)  # names the value
 
 
 def _matrices(weights: Any) -> list[Array]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmoon.activations import ACTIVATIONS
+from halfmoon.losses import LOSSES
 
 Array = NDArray[Any]
 Layers = Sequence[Array]
@@ -30,14 +31,9 @@ def forward(W: Layers, b: Layers, f: Sequence[str], p: Array) -> tuple[list[Arra
 
 def error(loss: str, f: str, n: Array, a: Array, t: Array) -> tuple[float, Array]:
     """The loss F of one row, and the output layer's sensitivity dF/dn."""
-    if loss == "squared":
-        e = t - a
-        return e @ e, -2 * ACTIVATIONS[f].slope(a) * e
-    if loss == "binary_cross_entropy":
-        return np.sum(np.logaddexp(0, n) - t * n), a - t
-    if loss == "poisson":
-        return np.sum(t * (np.log(np.where(t > 0, t, 1)) - n) - t + a), a - t
-    return t @ (np.logaddexp.reduce(n) - n), a - t
+    n, slope = (n - np.logaddexp.reduce(n), None) if f == "softmax" else (n, ACTIVATIONS[f].slope(a))
+    shares, d = LOSSES[loss](n, a, t, slope)
+    return shares.sum(), d
 
 
 def backward(W: Layers, f: Sequence[str], a: Layers, last: Array) -> list[Array]:

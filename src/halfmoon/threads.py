@@ -6,7 +6,6 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -42,20 +41,24 @@ def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[]
         try:
             _move(home, rank)
             work(rank)
-        except BaseException:
+        except BaseException as error:
+            errors.append(error)
             abandon()
-            raise
 
-    home = _current_core()
-    with ThreadPoolExecutor(max(count - 1, 1)) as pool:
-        try:
-            others = [pool.submit(guarded, rank) for rank in range(1, count)]
-            work(0)
-        except BaseException:
-            abandon()
-            raise
-    for other in others:
-        other.result()
+    home, others = _current_core(), [threading.Thread(target=guarded, args=[rank]) for rank in range(1, count)]
+    errors: list[BaseException] = []
+    try:
+        for other in others:
+            other.start()
+        work(0)
+    except BaseException:
+        abandon()
+        raise
+    finally:
+        for other in filter(threading.Thread.is_alive, others):
+            other.join()
+    if errors:
+        raise errors[0]
 
 
 def work_through(

@@ -134,6 +134,9 @@ def _sweep(parser: ArgumentParser) -> None:
         help="may be repeated; write two hidden layers as 20x10",
     )  # fmt: skip
     parser.add_argument("--seeds", type=int, default=16, metavar="N", help="networks for each setting; default: 16")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="cuda is an NVIDIA GPU")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster, such as tcp://127.0.0.1:8786")
     _add_dataset(parser)
     _add_settings(parser, FIELDS)
 

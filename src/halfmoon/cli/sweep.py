@@ -1,4 +1,5 @@
 from argparse import Namespace
+from contextlib import nullcontext
 
 from halfmoon.cli import printable, say
 from halfmoon.cli.dataset import describe, fitter_in, line
@@ -7,6 +8,7 @@ from halfmoon.errors import InputError
 from halfmoon.evaluation.comparison import compare
 from halfmoon.files import refuse_overwriting
 from halfmoon.report.ranking import draw_ranking
+from halfmoon.sweeps.remote import connect
 from halfmoon.tables.writing import Output
 
 _MOST_LINES = 20
@@ -22,7 +24,9 @@ def run(options: Namespace) -> None:
     print(describe(fitter.dataset), flush=True)
     options.out.mkdir(parents=True, exist_ok=True)
 
-    comparison = compare(fitter, options.split, settings, dict(options.vary), options.seeds)
+    with connect(options.scheduler) if options.scheduler else nullcontext() as executor:
+        where = {"device": options.device, "executor": executor}
+        comparison = compare(fitter, options.split, settings, dict(options.vary), options.seeds, **where)
     Output(None, comparison.networks).write(every)
     Output(None, comparison.ranking).write(ranked)
     draw_ranking(comparison, options.out, options.lang)

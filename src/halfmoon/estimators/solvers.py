@@ -63,8 +63,8 @@ class Stochastic(Descent):
         training.mean_weight = 1.0  # each batch is divided by its own weight instead
         super().__init__(_entrants(estimator, recipe), training, validation, threads=cores())
         loss_gain, gradient_gain = _gains(recipe, training)
-        method = self._job.method._replace(direct=False, loss_gain=loss_gain, gradient_gain=gradient_gain)
-        self._job, self._estimator = self._job._replace(method=method), estimator
+        self.method = self.method._replace(direct=False, loss_gain=loss_gain, gradient_gain=gradient_gain)
+        self._estimator = estimator
         self._schedule = estimator.learning_rate if recipe.optimizer == "sgd" else "constant"
         self._rate, self._seen_before = estimator.learning_rate_init, estimator.t_
         self._best, self._generator = self.parameters.copy(), generator
@@ -74,27 +74,27 @@ class Stochastic(Descent):
         watch["scale"] = np.inf  # only a loss or weight that is not finite counts as divergence
         watch["stale_epochs"] = self._stale = getattr(estimator, "_stale_epochs", 0)
         if validation:  # judged by its score, here, after every epoch
-            self._most_epochs, watch["patience"], watch["stale_epochs"] = 1, recipe.epochs + 1, 0
+            self.most_records, watch["patience"], watch["stale_epochs"] = 0, recipe.epochs + 1, 0
         else:
             watch["tolerance"], watch["lowest_loss"] = estimator.tol, estimator.best_loss_
 
     def _optimizer_arrays(self) -> list[Array]:
-        weights, biases = views(self.layout, self._moments[0])
+        weights, biases = views(self.layout, self.moments[0])
         return [*weights, *biases, self.memory()["powers"].T]
 
-    def _rates(self, epochs: Array) -> Array:
+    def rates(self, epochs: range) -> Array:
         rates = np.full(len(epochs), float(self._rate))
         if self._schedule == "invscaling":
-            seen = self._seen_before + epochs * len(self.training)
+            seen = self._seen_before + np.array(epochs) * len(self.training)
             rates = np.where(
-                epochs > 0, self._estimator.learning_rate_init / (seen + 1) ** self._estimator.power_t, rates
+                np.array(epochs) > 0, self._estimator.learning_rate_init / (seen + 1) ** self._estimator.power_t, rates
             )
         return rates[:, None]
 
-    def _orders(self, epochs: range) -> Array:
+    def orders(self, epochs: range) -> Array:
         """Each is a permutation of the last, drawn as scikit-learn draws it."""
-        if self._order is None:
-            return super()._orders(epochs)
+        if self.method.order_seed < 0:
+            return super().orders(epochs)
         for epoch in range(max(self._drawn) + 1, epochs.stop):
             self._drawn[epoch] = self._drawn[epoch - 1][self._generator.permutation(len(self.training))]
         self._drawn = {epoch: order for epoch, order in self._drawn.items() if epoch >= epochs.start}
@@ -112,7 +112,7 @@ class Stochastic(Descent):
         if not losses:
             return
         if self.validation:
-            estimator.validation_loss_curve_.append(self._job.method.loss_gain * validation_losses[0])
+            estimator.validation_loss_curve_.append(self.method.loss_gain * validation_losses[0])
             self._score(self.validation)
         else:
             self._stale, estimator.best_loss_ = int(watch["stale_epochs"]), float(watch["lowest_loss"])
@@ -157,7 +157,7 @@ class Stochastic(Descent):
         estimator.t_ += estimator.n_iter_ * len(self.training)
         estimator._stale_epochs = self._stale
         *moments, powers = self._optimizer_arrays()  # every lane holds the same powers, and lanes differ by machine
-        rate = self._rates(np.array([estimator.n_iter_])).item()
+        rate = self.rates(range(estimator.n_iter_, estimator.n_iter_ + 1)).item()
         estimator._optimizer_state = estimator.solver, rate, [array.copy() for array in (*moments, powers[:1])]
 
 

@@ -30,9 +30,12 @@ def _shown(value: Any) -> Any:
 
 
 def compare(
-    fitter: Fitter, share: float | None, settings: dict[str, Any], vary: dict[str, Any], seeds: int
+    fitter: Fitter, share: float | None, settings: dict[str, Any], vary: dict[str, Any], seeds: int, **where: Any
 ) -> Comparison:
-    """The test rows of `fit` are left untouched, so that its score of the best setting is still a fair one."""
+    """The test rows of `fit` are left untouched, so that its score of the best setting is still a fair one.
+
+    `where` is the `device` or `executor` of the sweep.
+    """
     split = split_for(fitter, share)
     usable = split[0] if split else np.arange(len(fitter.dataset.rows))
     training, held_out = (usable[part] for part in fitter.splitter.within(usable).hold_out(TEST_SHARE))
@@ -44,7 +47,14 @@ def compare(
     first, validation = fitter.wishes.seed, (x, t, fitter.weights(held_out))
     numbers = range(first, first + checks.whole("seeds", seeds, 1))
     result = sweep(
-        problem.x, problem.t, recipe, vary=vary, seeds=numbers, validation=validation, sample_weight=problem.weights
+        problem.x,
+        problem.t,
+        recipe,
+        vary=vary,
+        seeds=numbers,
+        validation=validation,
+        sample_weight=problem.weights,
+        **where,
     )
 
     networks = result.to_frame().astype(dict.fromkeys(vary, object))

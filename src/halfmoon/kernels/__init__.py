@@ -3,6 +3,7 @@
 jit, symbols, tiles   how Python becomes vector code
 simd, machine         the instructions that kernels use
 layout, rows          where the weights and the data lie in memory
+chance                starting weights and the order of the rows
 neurons, updates      activations and losses; the optimizers' rules
 by_neuron             back-propagation of one row: the lanes of a vector hold neurons
 by_row, products      back-propagation of a batch: the lanes hold rows
@@ -10,6 +11,7 @@ by_network            back-propagation of many networks: the lanes hold networks
 team                  several threads on one batch
 job, stopping         what is being trained, and when it stops
 descent               the loop over epochs
+prediction            the forward pass alone
 derivatives           gradients and Jacobians for the second-order optimizers
 perceptron            the perceptron's own rule
 """

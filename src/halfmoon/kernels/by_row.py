@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfmoon.kernels.jit import inline, kernel, routine, variable
+from halfmoon.kernels.jit import inline, routine, variable
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
-from halfmoon.kernels.machine import pointer_at
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
 from halfmoon.kernels.products import (
     PANEL,
@@ -21,8 +20,18 @@ from halfmoon.kernels.products import (
     correlate_by_panels,
     multiply,
 )
-from halfmoon.kernels.rows import Rows, Table, cell, cells, fetch_ahead, fetch_cell, row_at
-from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, load_transposed, start, store, total
+from halfmoon.kernels.rows import (
+    Rows,
+    Table,
+    add_sparse_row,
+    cell,
+    cells,
+    fetch_ahead,
+    fetch_cell,
+    is_contiguous,
+    row_at,
+)
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, load_transposed, store, total
 
 CACHE_BYTES = 192 * 1024
 
@@ -68,13 +77,10 @@ def whole_vectors(block: Block, count: int) -> int:
 @inline
 def _scatter(table: Table, columns: int, order: int, first: int, count: int, out: Pointer, rows: int) -> None:
     """Sparse rows become dense here, a block at a time."""
-    starts, places = pointer_at(table.starts, np.int64), pointer_at(table.columns, np.int64)
     for at in range(0, columns * rows, lanes(out)):
         store(out + at, fill(out, VECTOR, 0))
     for r in range(count):
-        row = row_at(order, first + r)
-        for k in range(starts[row], starts[row + 1]):
-            out[places[k] * rows + r] += cell(table, 0, k)
+        add_sparse_row(table, row_at(order, first + r), out + r, rows)
 
 
 @routine
@@ -84,7 +90,7 @@ def gather(block: Block, table: Table, columns: int, order: int, first: int, cou
     if table.starts:
         _scatter(table, columns, order, first, count, out, rows)
         return
-    in_squares = columns & -n if table.column_bytes == (4 if table.single else 8) else 0
+    in_squares = columns & -n if is_contiguous(table) else 0
     for top in range(0, rows, n):
         for left in range(0, in_squares, n):
             for r in range(top, top + n):
@@ -107,7 +113,7 @@ def forward(block: Block, layers: Array, parameters: Pointer, table: Table, orde
         layer = layers[m]
         inputs, out = block.values + layer.source * rows, block.values + layer.target * rows
         weights = Matrix(parameters + layer.weights, layer.neuron_stride, layer.input_stride)
-        biases = Matrix(parameters + layer.biases, 1, 1)
+        biases = Matrix(parameters + layer.biases, 1, 0)
         size = layer.neurons, layer.inputs
         multiply(Product(Matrix(out, rows, 1), weights, Matrix(inputs, rows, 1), biases, *size, False), rows)
         if m < len(layers) - 1:
@@ -137,7 +143,7 @@ def score_block(block: Block, layers: Array, loss: int, data: Rows, first: int, 
 @routine
 def backward(block: Block, layers: Array, parameters: Pointer, rows: int) -> None:
     """From the output layer's sensitivities to those of every layer."""
-    zero = Matrix(block.ones + block.capacity, 0, 1)
+    zero = Matrix(block.ones + block.capacity, 0, 0)
     for m in range(len(layers) - 1, 0, -1):
         layer = layers[m]
         later, earlier = block.sensitivities + layer.target * rows, block.sensitivities + layer.source * rows
@@ -150,7 +156,7 @@ def backward(block: Block, layers: Array, parameters: Pointer, rows: int) -> Non
 @routine
 def sum_gradient(block: Block, layers: Array, gradient: Pointer, rows: int, add: bool) -> None:
     """Write, or add, the sums over the rows of d a' and of d."""
-    zero, vectors = Matrix(block.ones + block.capacity, 0, 1), rows // lanes(gradient)
+    zero, vectors = Matrix(block.ones + block.capacity, 0, 0), rows // lanes(gradient)
     for m in range(len(layers)):
         layer = layers[m]
         a, d = block.values + layer.source * rows, block.sensitivities + layer.target * rows
@@ -197,18 +203,3 @@ def activate_outputs(block: Block, layer: Record, rows: int) -> None:
             softmax(outputs + at, outputs + at, layer.neurons * rows, rows, VECTOR)
     elif layer.activation != LINEAR:
         activate_all(layer.activation, outputs, layer.neurons * rows, VECTOR)
-
-
-@kernel
-def predict_rows(layout: Layout, parameters: Array, inputs: Table, out: Array, memory: Array, capacity: int) -> None:
-    """Write the network's outputs for the first len(out) rows of `inputs`."""
-    block, layers = block_in(start(memory), layout, capacity), layout.layers
-    last = layers[len(layers) - 1]
-    for first in range(0, len(out), capacity):
-        count = min(capacity, len(out) - first)
-        rows = forward(block, layers, start(parameters), inputs, variable(0), first, count)
-        outputs = block.values + last.target * rows
-        activate_outputs(block, last, rows)
-        for j in range(last.neurons):
-            for r in range(count):
-                out[first + r, j] = outputs[j * rows + r]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from halfmoon.kernels.chance import shuffle_rows
 from halfmoon.kernels.jit import inline, kernel
 from halfmoon.kernels.job import KEEP, RATE, SQUARES, Job, Ledger, assess, learn
 from halfmoon.kernels.machine import flush_denormals, pointer_at, restore_mode
-from halfmoon.kernels.rows import shuffle_rows
 from halfmoon.kernels.simd import VECTOR, fill, lanes, load, start, store, total
 from halfmoon.kernels.stopping import RUNNING, judge
 from halfmoon.kernels.tiles import lanewise
@@ -21,11 +21,12 @@ def descend(space: object, job: Job, ledger: Ledger, steps: int) -> None:
     clock, rows, members = ledger.clock[0], job.training.size, job.method.members
     for epoch in range(len(ledger.rates)):
         if job.method.order_seed >= 0 and ledger.shuffled[0] != clock.epoch:
+            order = pointer_at(job.training.order, np.uint32)
             if len(ledger.orders):
                 for position in range(rows):
-                    pointer_at(job.training.order, np.uint32)[position] = ledger.orders[epoch, position]
+                    order[position] = ledger.orders[epoch, position]
             else:
-                shuffle_rows(job.training, job.method.order_seed, clock.epoch)
+                shuffle_rows(order, rows, job.method.order_seed, clock.epoch)
             ledger.shuffled[0] = clock.epoch
         first = clock.position
         last = min(first + steps * job.method.batch_size, rows)

@@ -20,7 +20,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # Numba's cache misses an edit to a helper in another file, so every kernel's name carries a digest of them all.
 _HERE = Path(__file__).parent
-_SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "activations.py"]
+_SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "activations.py", _HERE.parent / "losses.py"]
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 

@@ -1,7 +1,8 @@
 """Where a network's numbers lie in one flat array: every layer's weights, then every layer's biases.
 
 A weight matrix is stored in lines that run along its longer side, padded with zeros to whole vectors, so that a
-layer of 20 neurons with 2 inputs and one of 1 neuron with 20 inputs both fill their vectors.
+layer of 20 neurons with 2 inputs and one of 1 neuron with 20 inputs both fill their vectors. For prediction the lines
+always run along the neurons.
 """
 
 import math
@@ -59,7 +60,7 @@ def aligned_zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
 
 
 @lru_cache(maxsize=256)
-def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int) -> Layout:
+def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int, for_prediction: bool = False) -> Layout:
     """Lay out a network whose `sizes` are its inputs and then each layer's neurons, for vectors of `lanes`."""
 
     def padded(count: int) -> int:
@@ -68,11 +69,11 @@ def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int) -> La
     slots = np.cumsum([0, *map(padded, sizes)])
     rows, offset = [], 0
     for m, (inputs, neurons) in enumerate(pairwise(sizes)):
-        lines, length = sorted((inputs, neurons))
+        along_neurons = for_prediction or neurons > inputs
+        lines, length = (inputs, neurons) if along_neurons else (neurons, inputs)
         stride = padded(length)
         if stride % 128 == 0:  # lines a power of two apart would evict each other from the cache
             stride += lanes
-        along_neurons = neurons > inputs
         strides = (1, stride) if along_neurons else (stride, 1)
         code = ACTIVATION_CODES[activations[m]]
         rows.append(

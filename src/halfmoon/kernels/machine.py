@@ -55,6 +55,17 @@ def pointer_at(address: Any, number_class: Any) -> Emitter:
 
 
 @primitive
+def aligned(pointer: Any) -> Emitter:
+    """The first place from here that begins a cache line."""
+
+    def emit(context: Any, builder: Any, place: Any) -> Any:
+        address = builder.ptrtoint(place, ir.IntType(64))
+        return builder.inttoptr(builder.and_(builder.add(address, address.type(63)), address.type(-64)), place.type)
+
+    return pointer, emit
+
+
+@primitive
 def prefetch(address: Any) -> Emitter:
     """Start to bring a cache line in. Any address is safe."""
 

@@ -4,22 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from halfmoon.activations import ACTIVATIONS, sigmoid, softplus
+from halfmoon.activations import ACTIVATIONS
 from halfmoon.kernels.jit import inline
 from halfmoon.kernels.layout import ACTIVATION_CODES, Record
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, store, width
 from halfmoon.kernels.tiles import Tile, lanewise, switch
+from halfmoon.losses import LOSSES
 
-LOSS_CODES = {"squared": 0, "binary_cross_entropy": 1, "softmax_cross_entropy": 2, "poisson": 3}
-SQUARED, BINARY_CROSS_ENTROPY, _, POISSON = LOSS_CODES.values()
+LOSS_CODES = {name: code for code, name in enumerate(LOSSES)}
+SQUARED, BINARY_CROSS_ENTROPY = LOSS_CODES["squared"], LOSS_CODES["binary_cross_entropy"]
 LINEAR, SOFTMAX = ACTIVATION_CODES["linear"], ACTIVATION_CODES["softmax"]
 
 activate = switch([activation.function for activation in ACTIVATIONS.values()])
 slope = switch([activation.slope for activation in ACTIVATIONS.values()])
-_sigmoid, _softplus = lanewise(sigmoid), lanewise(softplus)
+_loss = switch(list(LOSSES.values()), results=2)
 _larger = lanewise(lambda a, b: np.maximum(a, b))
 _exp = lanewise(lambda x: np.exp(x))
-_log = lanewise(lambda x: np.log1p(x - 1))
+_log = lanewise(lambda x: np.log(x))
 
 
 @inline
@@ -61,28 +62,16 @@ def score(
     Its neurons lie `stride` apart. Each lane of `scale` is a separate row or network.
     """
     end = layer.neurons * stride
-    value = fill(targets, scale, 0)
-    if loss == SQUARED:
-        for at in range(0, end, stride):
-            output = activate(layer.activation, load(net_inputs + at, scale))
-            error = load(targets + at, scale) - output
-            value += error * error
-            store(sensitivities + at, -2 * scale * error * slope(layer.activation, output))
-    elif loss == BINARY_CROSS_ENTROPY:
-        for at in range(0, end, stride):
-            net_input, target = load(net_inputs + at, scale), load(targets + at, scale)
-            value += _softplus(net_input) - target * net_input
-            store(sensitivities + at, scale * (_sigmoid(net_input) - target))
-    elif loss == POISSON:  # half the deviance, t log(t / a) - t + a
-        for at in range(0, end, stride):
-            net_input, target = load(net_inputs + at, scale), load(targets + at, scale)
-            output = _exp(net_input)
-            value += target * (_log(_larger(target, 1e-7)) - net_input - 1) + output
-            store(sensitivities + at, scale * (output - target))
-    else:
+    value = log_mass = fill(targets, scale, 0)
+    if layer.activation == SOFTMAX:
         log_mass = softmax(net_inputs, sensitivities, end, stride, scale)
-        for at in range(0, end, stride):
-            target = load(targets + at, scale)
-            value += target * (log_mass - load(net_inputs + at, scale))
-            store(sensitivities + at, scale * (load(sensitivities + at, scale) - target))
+    for at in range(0, end, stride):
+        n = load(net_inputs + at, scale)
+        if layer.activation == SOFTMAX:
+            n, a = n - log_mass, load(sensitivities + at, scale)
+        else:
+            a = activate(layer.activation, n)
+        share, sensitivity = _loss(loss, n, a, load(targets + at, scale), slope(layer.activation, a))
+        store(sensitivities + at, scale * sensitivity)
+        value += share
     return value

@@ -37,7 +37,10 @@ class Matrix(NamedTuple):
 
 
 class Product(NamedTuple):
-    """out = left right + a column of offsets, added to what `out` holds if `add`. Only `left` may have a step but 1."""
+    """out = left right + offsets, added to what `out` holds if `add`. `out` and `right` have a step of 1.
+
+    The offsets are one column if their step is 0, and otherwise one line.
+    """
 
     out: Matrix
     left: Matrix
@@ -52,8 +55,12 @@ class Product(NamedTuple):
 def _multiply_tiles(p: Product, line: int, at: int, shape: Any) -> int:
     """Fill the columns from `at` with tiles, downwards from `line`, and return the first line that none covers."""
     while line + height(shape) <= p.lines:
-        offsets = load_column(p.offsets.first + line * p.offsets.stride, shape, p.offsets.stride)
-        sums = fill(p.out.first, shape, offsets)
+        if p.offsets.step:
+            sums = fill(p.out.first, shape, load_line(p.offsets.first + at, shape))
+        else:
+            sums = fill(
+                p.out.first, shape, load_column(p.offsets.first + line * p.offsets.stride, shape, p.offsets.stride)
+            )
         left, right = p.left.first + line * p.left.stride, p.right.first + at
         for _ in range(p.depth):
             sums += load_column(left, shape, p.left.stride) * load_line(right, shape)

@@ -1,10 +1,12 @@
-"""The caller's data as kernels read it: in place, whatever its strides, in an order that a seed decides."""
+"""The caller's data as kernels read it: in place, whatever its strides, in any order."""
 
+import ctypes
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfmoon.kernels.jit import inline, routine
+from halfmoon.kernels.jit import inline
+from halfmoon.kernels.layout import Array
 from halfmoon.kernels.machine import pointer_at, prefetch
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, load
 from halfmoon.kernels.tiles import Tile
@@ -16,7 +18,7 @@ class Table(NamedTuple):
     address: int
     row_bytes: int
     column_bytes: int
-    single: bool
+    single: int  # 1 for float32
     starts: int  # for compressed sparse rows, the addresses of the int64 row starts and column numbers; otherwise 0
     columns: int
 
@@ -30,18 +32,17 @@ class Rows(NamedTuple):
     order: int  # the address of a uint32 for each row, or 0 to present the rows as they are
 
 
-def table_of(array: Any) -> Table:
+def address_of(array: Array) -> int:
+    """As PyArray_DATA in NumPy's C interface. `array.ctypes.data` takes longer than predicting a row."""
+    return ctypes.c_size_t.from_address(id(array) + object.__basicsize__).value
+
+
+def table_fields(array: Any) -> tuple[int, int, int, int, int, int]:
+    """Those of the `Table` of an array or sparse matrix."""
     if isinstance(array, np.ndarray):
-        return Table(array.ctypes.data, array.strides[0], array.strides[1], array.itemsize == 4, 0, 0)
-    values = array.data  # are read as one long row
-    return Table(
-        values.ctypes.data,
-        0,
-        values.strides[0],
-        values.itemsize == 4,
-        array.indptr.ctypes.data,
-        array.indices.ctypes.data,
-    )
+        return address_of(array), array.strides[0], array.strides[1], int(array.itemsize == 4), 0, 0
+    values, starts, columns = array.data, address_of(array.indptr), address_of(array.indices)
+    return address_of(values), 0, values.strides[0], int(values.itemsize == 4), starts, columns  # as one long row
 
 
 @inline
@@ -65,6 +66,18 @@ def cells(table: Table, row: int, column: int, precision: Pointer) -> Tile:
 
 
 @inline
+def is_contiguous(table: Table) -> bool:
+    return table.column_bytes == (4 if table.single else 8)
+
+
+@inline
+def add_sparse_row(table: Table, row: int, out: Pointer, step: int) -> None:
+    starts, places = pointer_at(table.starts, np.int64), pointer_at(table.columns, np.int64)
+    for k in range(starts[row], starts[row + 1]):
+        out[places[k] * step] += cell(table, 0, k)
+
+
+@inline
 def fetch_cell(table: Table, row: int, column: int) -> None:
     prefetch(_address(table, row, column))
 
@@ -82,25 +95,3 @@ def fetch_ahead(rows: Rows, position: int) -> None:
         row = row_at(rows.order, position)
         fetch_cell(rows.inputs, row, 0)
         fetch_cell(rows.targets, row, 0)
-
-
-def random_bits(key: Any, counter: Any) -> Any:
-    """SplitMix64 (Steele, Lea and Flood, 2014): 64 random bits that depend on nothing but two uint64 numbers."""
-    z = key + (counter + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-_random_bits = inline(random_bits)
-
-
-@routine
-def shuffle_rows(rows: Rows, seed: int, epoch: int) -> None:
-    """Fill the order with this epoch's permutation, by the inside-out shuffle of Fisher and Yates."""
-    key = _random_bits(_random_bits(np.uint64(seed), np.uint64(0)), np.uint64(epoch))
-    order, half = pointer_at(rows.order, np.uint32), np.uint64(32)
-    for row in range(rows.size):
-        place = (_random_bits(key, np.uint64(row)) >> half) * np.uint64(row + 1) >> half
-        order[row] = order[place]
-        order[place] = row

@@ -174,6 +174,7 @@ def _sqrt(x: Symbol) -> Symbol:
 _NUMPY: dict[Any, Callable[..., Symbol]] = {
     np.abs: lambda x: x.call("fabs"),
     np.exp: _exp,
+    np.log: lambda x: _log1p(x - 1),
     np.log1p: _log1p,
     np.maximum: _maximum,
     np.minimum: _minimum,

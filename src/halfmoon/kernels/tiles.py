@@ -126,7 +126,10 @@ def lanewise(formula: Callable[..., Any], *patterns: Sequence[Any]) -> Callable[
 
 
 def switch(formulas: Sequence[Callable[..., Any]], results: int = 1) -> Callable[..., Tile]:
-    """`switch(formulas)(code, *tiles)` is `formulas[code](*tiles)`, so one compiled kernel serves them all."""
+    """`switch(formulas)(code, *tiles)` is `formulas[code](*tiles)`, so one compiled kernel serves them all.
+
+    Any other code runs the first formula.
+    """
 
     def choose(code: int, *arguments: Any) -> Any:
         return formulas[code](*arguments)

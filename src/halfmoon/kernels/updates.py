@@ -39,12 +39,17 @@ def rprop(g: Tile, m: Tile, v: Tile, rate: Tile, *_: Tile) -> Step:
     return -v * m, m, v
 
 
-_RULES = (sgd, nesterov, adam, rprop)
-RULE_CODES = {rule.__name__: code for code, rule in enumerate(_RULES)}
+def corrected(rate: Tile, power1: Tile, power2: Tile) -> Tile:
+    """Adam's rate at step k, given each beta to the power k."""
+    return rate * np.sqrt(1 - power2) / (1 - power1)
+
+
+RULES = (sgd, nesterov, adam, rprop)
+RULE_CODES = {rule.__name__: code for code, rule in enumerate(RULES)}
 ADAM = RULE_CODES["adam"]
 
-_step = switch(_RULES, results=3)
-_corrected = lanewise(lambda rate, power1, power2: rate * np.sqrt(1 - power2) / (1 - power1))
+_step = switch(RULES, results=3)
+_corrected = lanewise(corrected)
 
 
 @inline

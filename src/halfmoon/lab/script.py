@@ -7,6 +7,7 @@ from typing import Any
 
 from halfmoon import textbook
 from halfmoon.activations import ACTIVATIONS
+from halfmoon.losses import squared
 
 _INCLUDED = ("linear", "sigmoid", "tanh", "relu")
 
@@ -20,5 +21,6 @@ def student_script() -> str:
         table="\n".join(
             f'    "{name}": Activation({f.__name__}, {slope.__name__}),' for name, (f, slope) in pairs.items()
         ),
+        loss=inspect.getsource(squared),
         textbook="\n\n".join(map(inspect.getsource, steps)),
     )

@@ -2,23 +2,26 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from halfmoon import checks
 from halfmoon.errors import InputError
+from halfmoon.gpu.cohort import Card, CardDescent
 from halfmoon.progress import Progress
 from halfmoon.recipe import Recipe
 from halfmoon.sweeps.grid import Grid
-from halfmoon.sweeps.result import Sweep
-from halfmoon.sweeps.tasks import Task, divide
+from halfmoon.sweeps.remote import hand_over
+from halfmoon.sweeps.result import Outcome, Sweep
+from halfmoon.sweeps.tasks import Task, divide, divide_for_card
 from halfmoon.threads import cores, work_through
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
 from halfmoon.training.families import enrol, one_blas_thread
 
-__all__ = ["Sweep", "sweep"]
+__all__ = ["Sweep", "enrol", "sweep"]
 
 
 def sweep(
@@ -30,27 +33,35 @@ def sweep(
     seeds: int | Iterable[int] = 1,
     validation: tuple[ArrayLike | None, ...] | None = None,
     sample_weight: ArrayLike | None = None,
+    device: str = "cpu",
+    executor: Executor | None = None,
     threads: int | None = None,
     progress: bool = True,
 ) -> Sweep:
     """Train a network for each combination of the settings in `vary` and each seed, as `train` would.
 
     `seeds` is a count, meaning 0 to seeds - 1, or the seeds themselves. Ctrl-C returns what has been done.
+    The work goes to this machine's cores, to its GPU with `device="cuda"`, or to the workers of an `executor`.
     """
     if not isinstance(recipe, Recipe | None):
         raise InputError(f"recipe must be a halfmoon.Recipe, not {type(recipe).__name__}")
+    if not hasattr(executor, "submit") and executor is not None:
+        raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+    if (device := checks.choice("device", device, ("cpu", "cuda"))) == "cuda" and executor is not None:
+        raise InputError("device cuda is this machine's GPU, and an executor's workers use their CPUs; pass only one")
     threads = cores() if threads is None else min(checks.whole("threads", threads, 1), cores())
     grid = Grid(recipe or Recipe(), vary, seeds)
     training, held_out = prepare(x, t, sample_weight, validation, grid.recipes)
     for examples in filter(None, (training, held_out)):
         examples.refuse_sparse("sweep")
+    card = Card(grid.recipes, training, held_out) if device == "cuda" else None
     result = Sweep(grid, training, validated=held_out is not None)
-    together, in_turn = divide(grid, training, threads)
+    together, in_turn = (divide_for_card(grid, training, threads), []) if card else divide(grid, training, threads)
     caller = threading.current_thread()
     done: dict[int, float] = {}  # networks' worth of work done in each task, by its first network
 
-    def run(task: Task, threads: int = 1) -> None:
-        cohort = enrol(task.entrants(), training, held_out, task.members, threads)
+    def run(task: Task) -> None:
+        cohort = CardDescent(task.entrants(training), card) if card else task.enrol(training, held_out)
 
         def report() -> None:
             done[task.networks[0]] = cohort.fractions().sum()
@@ -58,13 +69,19 @@ def sweep(
                 watch()
 
         drive(cohort, interrupted, report)
-        result.record(task.networks, cohort)
+        record(task, Outcome.of(cohort))
+
+    def record(task: Task, outcome: Outcome) -> None:
+        result.record(task.networks, outcome)
         done[task.networks[0]] = len(task.networks)
 
     def watch() -> None:
         bar.show(sum(done.copy().values()) / len(result))
 
     with catching_interrupt() as interrupted, Progress("sweep", progress) as bar, one_blas_thread(grid.recipes):
-        work_through(together, run, threads, interrupted, watch)
-        work_through(in_turn, lambda task: run(task, threads), 1, interrupted, watch)
+        if executor is None:
+            work_through(together, run, threads, interrupted, watch)
+            work_through(in_turn, run, 1, interrupted, watch)
+        else:
+            hand_over(executor, together + in_turn, (training, held_out), record, interrupted, watch)
     return result

@@ -1,7 +1,7 @@
 """What a sweep returns."""
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -16,6 +16,21 @@ from halfmoon.training.cohort import Cohort
 from halfmoon.training.examples import Examples
 
 _MEMORY_SHARE = 0.8  # of what is free
+
+
+class Outcome(NamedTuple):
+    """What a sweep keeps of a cohort."""
+
+    watches: Array
+    losses: Array  # (1 or 2, networks, epochs): training, and validation if there is any
+    effective_parameters: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> "Outcome":
+        parts = [part.reshape(cohort.count, -1) for layer in zip(*cohort.weights(), strict=True) for part in layer]
+        losses = cohort.losses()[: 2 if cohort.validation else 1]
+        return cls(cohort.outcomes(), losses, cohort.effective_parameters, np.hstack(parts))
 
 
 class Sweep:
@@ -51,20 +66,17 @@ class Sweep:
         self.weights = np.full((count, parameters), np.nan, dtype)
         self._reasons = np.full(count, INTERRUPTED)
 
-    def record(self, networks: Array, cohort: Cohort) -> None:
-        watches, (losses, validation_losses) = cohort.outcomes(), cohort.losses()
+    def record(self, networks: Array, outcome: Outcome) -> None:
+        watches, losses = outcome.watches, outcome.losses
         self.epochs[networks], self._reasons[networks] = watches["epochs"], watches["reason"]
-        self.losses[networks, : losses.shape[1]] = losses
-        self.effective_parameters[networks] = cohort.effective_parameters
+        self.losses[networks, : losses.shape[2]] = losses[0]
+        self.effective_parameters[networks] = outcome.effective_parameters
         last = self.losses[networks, watches["epochs"] - 1]
         self.final_losses[networks] = np.where(watches["reason"] == DIVERGED, np.inf, last)
         if self.validation_losses is not None:
-            self.validation_losses[networks, : losses.shape[1]] = validation_losses
+            self.validation_losses[networks, : losses.shape[2]] = losses[1]
             self.validation_scores[networks] = watches["best_loss"]
-        flat = np.hstack(
-            [part.reshape(len(networks), -1) for layer in zip(*cohort.weights(), strict=True) for part in layer]
-        )
-        self.weights[networks, : flat.shape[1]] = flat
+        self.weights[networks, : outcome.weights.shape[1]] = outcome.weights
 
     def __len__(self) -> int:
         return len(self.seeds)

@@ -1,18 +1,23 @@
 """Cuts a grid into tasks: runs of networks that one kernel call can train together."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
 from halfmoon.checks import Array
-from halfmoon.recipe import DESCENT, FIELDS
+from halfmoon.gpu.formulas import WARP
+from halfmoon.kernels.layout import lane_count
+from halfmoon.recipe import DESCENT, FIELDS, Recipe
 from halfmoon.sweeps.grid import Grid
-from halfmoon.training.cohort import Entrants
+from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
 from halfmoon.training.examples import Examples
+from halfmoon.training.families import enrol
 from halfmoon.training.starts import draw_starts
+from halfmoon.training.stepwise import is_direct
 
 # Networks that differ only in these can share a vector.
 _OWN_SETTINGS = {
@@ -23,59 +28,94 @@ _shared_settings = attrgetter(*(name for name in FIELDS if name not in _OWN_SETT
 
 _TASK_SECONDS = 0.04  # long enough to hide the cost of setting a task up
 _TASK_NUMBERS = 1 << 18  # parameters and losses in a task, which bounds the working memory
+_CARD_NUMBERS = 1 << 25  # the same for all the tasks that are on a GPU at once
+_CARD_GROUPS = 64  # a smaller task would not repay its launches
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    grid: Grid
-    networks: Array  # indices into the grid
-    sizes: tuple[int, ...]
-    members: int
-    seconds: float  # a guess
-    costs: Costs
+    """Apart from the data it is complete, so another process can train it and get the same bits."""
 
-    def entrants(self) -> Entrants:
-        settings, seeds = np.divmod(self.networks, len(self.grid.seeds))
-        used, recipe_of = np.unique(settings, return_inverse=True)
-        recipes = [self.grid.recipes[setting] for setting in used]
-        starts = draw_starts(recipes[0], self.sizes, self.grid.seeds[seeds])
-        for k, recipe in enumerate(recipes):
-            if (recipe.init, recipe.init_bias) != (recipes[0].init, recipes[0].init_bias):
-                own = slice(*np.searchsorted(recipe_of, [k, k + 1]))
-                weights, biases = draw_starts(recipe, self.sizes, self.grid.seeds[seeds[own]])
+    networks: Array  # indices into the grid
+    recipes: list[Recipe]
+    recipe_of: Array
+    seeds: Array
+    costs: Costs
+    in_lanes: bool
+    seconds: float  # a guess
+    threads: int = 1
+
+    def entrants(self, training: Examples) -> Entrants:
+        first, sizes = self.recipes[0], training.sizes(self.recipes[0])
+        starts = draw_starts(first, sizes, self.seeds)
+        for k, recipe in enumerate(self.recipes):
+            if (recipe.init, recipe.init_bias) != (first.init, first.init_bias):
+                own = slice(*np.searchsorted(self.recipe_of, [k, k + 1]))
+                weights, biases = draw_starts(recipe, sizes, self.seeds[own])
                 for layer, drawn in zip([*starts[0], *starts[1]], [*weights, *biases], strict=True):
                     layer[own] = drawn
-        return Entrants(recipes, recipe_of, starts)
+        return Entrants(self.recipes, self.recipe_of, starts)
+
+    def enrol(self, training: Examples, validation: Examples | None) -> Cohort:
+        members = lane_count(self.recipes[0].dtype) if self.in_lanes else 1
+        return enrol(self.entrants(training), training, validation, members, self.threads)
+
+
+class _Family:
+    """The networks of a grid that can share a vector."""
+
+    def __init__(self, grid: Grid, settings: list[int], training: Examples) -> None:
+        self._grid, self.recipe = grid, grid.recipes[settings[0]]
+        self.networks = np.add.outer(np.array(settings) * len(grid.seeds), np.arange(len(grid.seeds))).ravel()
+        self.costs = Costs(self.recipe, training.sizes(self.recipe), len(training))
+        self.numbers = self.costs.parameters + self.recipe.epochs  # for a network
+
+    def seconds(self, members: int) -> float:
+        """For a group."""
+        cycles = self.costs.by_network if members > 1 else self.costs.alone
+        return cycles * self.costs.steps_per_epoch * self.recipe.epochs / CYCLES_PER_SECOND
+
+    def cut(self, members: int, most_groups: float, threads: int) -> Iterator[Task]:
+        """Into equal tasks, as many for each thread."""
+        grid, groups = self._grid, -(-len(self.networks) // members)
+        pieces = min(groups, -(-int(np.ceil(groups / max(most_groups, 1))) // threads) * threads)
+        for piece in range(pieces):
+            first, last = groups * piece // pieces, groups * (piece + 1) // pieces
+            networks = self.networks[first * members : last * members]
+            settings, seeds = np.divmod(networks, len(grid.seeds))
+            used, recipe_of = np.unique(settings, return_inverse=True)
+            recipes, seconds = [grid.recipes[setting] for setting in used], (last - first) * self.seconds(members)
+            yield Task(networks, recipes, recipe_of, grid.seeds[seeds], self.costs, members > 1, seconds)
+
+
+def _families(grid: Grid, training: Examples) -> list[_Family]:
+    families = defaultdict(list)
+    for setting, recipe in enumerate(grid.recipes):
+        families[_shared_settings(recipe), is_direct(recipe)].append(setting)
+    return [_Family(grid, settings, training) for settings in families.values()]
 
 
 def divide(grid: Grid, training: Examples, threads: int) -> tuple[list[Task], list[Task]]:
     """Tasks that cover the grid: those to run side by side, the longest first, and those to run one at a time."""
-    families = defaultdict(list)
-    for setting, recipe in enumerate(grid.recipes):
-        families[_shared_settings(recipe)].append(setting)
-    tasks = []
-    for settings in families.values():
-        recipe = grid.recipes[settings[0]]
-        networks = np.add.outer(np.array(settings) * len(grid.seeds), np.arange(len(grid.seeds))).ravel()
-        sizes = recipe.sizes(training.x.shape[1], training.t.shape[1])
-        costs = Costs(recipe, sizes, len(training))
-        members = costs.members(len(networks))
-        cycles = (costs.by_network if members > 1 else costs.alone) * costs.steps_per_epoch * recipe.epochs
-        most = min(
-            _TASK_SECONDS * CYCLES_PER_SECOND / cycles,
-            _TASK_NUMBERS / (members * (costs.parameters + recipe.epochs)),
-            1 if recipe.time_limit or recipe.optimizer not in DESCENT else np.inf,
-        )
-        groups = -(-len(networks) // members)
-        pieces = min(groups, -(-int(np.ceil(groups / max(most, 1))) // threads) * threads)
-        for piece in range(pieces):
-            first, last = groups * piece // pieces, groups * (piece + 1) // pieces
-            part, seconds = networks[first * members : last * members], (last - first) * cycles / CYCLES_PER_SECOND
-            tasks.append(Task(grid, part, sizes, members, seconds, costs))
+    tasks: list[Task] = []
+    for family in _families(grid, training):
+        members = family.costs.members(len(family.networks))
+        most = min(_TASK_SECONDS / family.seconds(members), _TASK_NUMBERS / (members * family.numbers))
+        alone = family.recipe.time_limit or family.recipe.optimizer not in DESCENT
+        tasks += family.cut(members, 1 if alone else most, threads)
     together = sorted((task for task in tasks if not task.costs.mostly_python), key=lambda task: -task.seconds)
     in_turn = [task for task in tasks if task.costs.mostly_python]
     # A last few tasks would leave most cores idle, so each gets them all if its batches can be shared.
     spare = together[len(together) - len(together) % threads :]
-    if len(spare) <= threads // 2 and all(task.members == 1 and task.costs.shards(threads) > 1 for task in spare):
-        return together[: len(together) - len(spare)], spare + in_turn
-    return together, in_turn
+    if len(spare) <= threads // 2 and all(not task.in_lanes and task.costs.shards(threads) > 1 for task in spare):
+        together, in_turn = together[: len(together) - len(spare)], spare + in_turn
+    return together, [replace(task, threads=threads) for task in in_turn]
+
+
+def divide_for_card(grid: Grid, training: Examples, threads: int) -> list[Task]:
+    """Drawing the starts and filing the results take as long as a GPU's training, so every thread has a share."""
+    tasks: list[Task] = []
+    for family in _families(grid, training):
+        sharers = min(threads, len(family.networks) // (WARP * _CARD_GROUPS) + 1)
+        tasks += family.cut(WARP, _CARD_NUMBERS / (threads * WARP * family.numbers), sharers)
+    return tasks

@@ -53,8 +53,7 @@ def train(
     training, held_out = prepare(x, t, sample_weight, validation, [recipe])
 
     if given := resume.network if resume else start:
-        sizes = recipe.sizes(training.x.shape[1], training.t.shape[1])
-        starts = _given_start("resume" if resume else "start", given, recipe, sizes)
+        starts = _given_start("resume" if resume else "start", given, recipe, training.sizes(recipe))
         cohort = enrol(Entrants.one(recipe, starts), training, held_out, 1, threads)
     else:
         cohort = enrol_seed(recipe, seed, training, held_out, threads)

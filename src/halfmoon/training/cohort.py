@@ -11,6 +11,7 @@ from halfmoon.checks import Array
 from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
 from halfmoon.kernels.stopping import RUNNING, WATCH
 from halfmoon.recipe import Recipe
+from halfmoon.training.costs import Costs
 from halfmoon.training.examples import Examples
 from halfmoon.training.starts import Weights
 
@@ -36,15 +37,16 @@ class Cohort(ABC):
     def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, members: int = 1) -> None:
         self.training, self.validation = training, validation
         self.recipes, self.recipe, self.count = entrants.recipes, entrants.recipes[0], len(entrants.recipe_of)
-        dtype, self.sizes = self.recipe.dtype, self.recipe.sizes(training.x.shape[1], training.t.shape[1])
-        self.layout = plan(self.sizes, self.recipe.activations, lane_count(dtype) // members)
+        dtype, self.sizes = self.recipe.dtype, training.sizes(self.recipe)
+        self.layout = plan(self.sizes, self.recipe.activations, lane_count(dtype) if members == 1 else 1)
+        self.costs = Costs(self.recipe, self.sizes, len(training))
 
         places = np.minimum(np.arange(-(-self.count // members) * members), self.count - 1).reshape(-1, members)
         self.recipe_of = entrants.recipe_of[places]
         self.parameters = aligned_zeros((len(places), self.layout.size * members), dtype)
         for layers, given in zip(self._views(self.parameters), entrants.starts, strict=True):
             for layer, values in zip(layers, given, strict=True):
-                layer[...] = values[places]
+                layer[...] = values[places] if self.count % members else values.reshape(layer.shape)
         self.kept = aligned_zeros(self.parameters.shape, dtype)
         self.kept[...] = self.parameters
 

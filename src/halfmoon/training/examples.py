@@ -9,10 +9,11 @@ from halfmoon import checks
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
-from halfmoon.kernels.rows import Rows, table_of
+from halfmoon.kernels.rows import Rows, Table, address_of, table_fields
 from halfmoon.recipe import Recipe
 
 MAX_ROWS = 2**32 - 1  # the shuffle index is uint32
+_ONE = np.ones((1, 1))  # the weight of every row
 
 
 class Examples:
@@ -25,18 +26,26 @@ class Examples:
             raise InputError(f"{prefix}x has {len(self)} rows but {prefix}t has {len(self.t)}; each row is one sample")
         checks.whole(f"the number of rows in {prefix}x", len(self), 1, MAX_ROWS)
         self.low, self.high = float(self.t.min()), float(self.t.max())
-        self.weights, self.mean_weight = np.broadcast_to(1.0, (len(self), 1)), 1.0
+        self._weights, self.mean_weight = _ONE, 1.0
         if sample_weight is not None:
             name = f"{prefix}sample_weight"
-            self.weights = checks.matrix(name, sample_weight, dtype)
-            if self.weights.shape != (len(self), 1):
+            self._weights = checks.matrix(name, sample_weight, dtype)
+            if self._weights.shape != (len(self), 1):
                 raise InputError(f"{name} has shape {np.shape(sample_weight)}; expected ({len(self)},)")
-            self.mean_weight = float(self.weights.mean(dtype=np.float64))
-            if self.weights.min() < 0 or not 0 < self.mean_weight < np.inf:
+            self.mean_weight = float(self._weights.mean(dtype=np.float64))
+            if self._weights.min() < 0 or not 0 < self.mean_weight < np.inf:
                 raise InputError(f"{name} must be 0 or more in every row, and above 0 in some")
 
     def __len__(self) -> int:
         return int(self.x.shape[0])
+
+    @property
+    def weights(self) -> Array:
+        return np.broadcast_to(self._weights, (len(self), 1))
+
+    def sizes(self, recipe: Recipe) -> tuple[int, ...]:
+        """Of the network that this recipe makes for these rows."""
+        return recipe.sizes(self.x.shape[1], self.t.shape[1])
 
     def refuse_sparse(self, caller: str) -> None:
         if checks.is_sparse(self.x):
@@ -44,8 +53,9 @@ class Examples:
 
     def rows(self, order: Array | None = None) -> Rows:
         """The view that kernels take. It is valid while this object and `order` live."""
-        tables = table_of(self.x), table_of(self.t), table_of(self.weights)
-        return Rows(*tables, len(self), self.mean_weight, 0 if order is None else order.ctypes.data)
+        inputs, targets, weights = (Table(*table_fields(array)) for array in (self.x, self.t, self._weights))
+        weights = weights._replace(row_bytes=0) if len(self._weights) < len(self) else weights
+        return Rows(inputs, targets, weights, len(self), self.mean_weight, 0 if order is None else address_of(order))
 
     def check_targets(self, loss: str, output: str) -> None:
         name, span = f"{self._prefix}t", f"{self.low:g} to {self.high:g}"

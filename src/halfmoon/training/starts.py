@@ -6,23 +6,17 @@ from itertools import pairwise
 import numpy as np
 
 from halfmoon.checks import Array
-from halfmoon.kernels.rows import random_bits
+from halfmoon.kernels.chance import draw_uniform
 from halfmoon.recipe import Recipe
 
 Weights = tuple[list[Array], list[Array]]  # each layer's weights and biases, with a first axis over networks
 
 
-def _uniform(seeds: Array, layer: int, shape: tuple[int, int]) -> Array:
-    """Numbers in (-1, 1) of shape (seeds, *shape). Each depends only on its seed, layer and place."""
-    keys = random_bits(random_bits(seeds.astype(np.uint64), np.ones(1, np.uint64)), np.full(1, layer, np.uint64))
-    bits = random_bits(keys[:, None], np.arange(math.prod(shape), dtype=np.uint64))
-    return np.asarray(((bits >> np.uint64(12)) + 0.5) * 2.0**-51 - 1).reshape(len(seeds), *shape)
-
-
 def draw_starts(recipe: Recipe, sizes: tuple[int, ...], seeds: Array) -> Weights:
     weights, biases = [], []
     for m, (inputs, neurons) in enumerate(pairwise(sizes)):
-        draw = _uniform(seeds, m, (neurons, inputs + 1))  # the last column is the bias
+        draw = np.empty((len(seeds), neurons, inputs + 1))  # the last column is the bias
+        draw_uniform(draw.reshape(len(seeds), -1), seeds, m)
         if not isinstance(recipe.init, str):
             low, high = (-recipe.init, recipe.init) if isinstance(recipe.init, float | int) else recipe.init
             draw = low + (high - low) * (draw + 1) / 2

@@ -4,7 +4,6 @@ import numpy as np
 
 from halfmoon.kernels.stopping import CONVERGED, RUNNING, judge_one
 from halfmoon.training.cohort import Cohort, Entrants
-from halfmoon.training.costs import Costs
 from halfmoon.training.examples import Examples
 from halfmoon.training.surface import Surface
 
@@ -12,7 +11,6 @@ from halfmoon.training.surface import Surface
 class WholeSet(Cohort):
     def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None) -> None:
         super().__init__(entrants, training, validation)
-        self.costs = Costs(self.recipe, self.sizes, len(training))
         self.surface = Surface(self.layout, self.recipe, training)
         self.point = self.parameters[0]
 

@@ -1,0 +1,71 @@
+"""A network's outputs. The lanes hold neurons, so one row fills them as well as many, and gets the same bits.
+
+Buffers: `memory` has a matrix (rows, whole vectors) for the inputs of a block of rows, and one for each layer.
+"""
+
+from halfmoon.kernels.jit import inline, kernel
+from halfmoon.kernels.layout import LAYER, Array
+from halfmoon.kernels.machine import aligned
+from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, softmax
+from halfmoon.kernels.products import WIDE_LINE, Matrix, Product, multiply
+from halfmoon.kernels.rows import Table, add_sparse_row, cell, cells, is_contiguous
+from halfmoon.kernels.simd import NUMBER, VECTOR, fill, lanes, load, start, store, total
+
+BLOCK_ROWS = 32
+SPARE = 128  # numbers in `memory` beyond the matrices, for aligning them and for the last tile
+
+
+@inline
+def _copy_rows(table: Table, first: int, last: int, rows: int, columns: int, out: Matrix) -> bool:
+    """Extra rows repeat the last. Returns whether every number is finite."""
+    n, zeros, zero = lanes(out.first), fill(out.first, VECTOR, 0), 0.0
+    in_vectors = columns & -n if is_contiguous(table) else 0
+    for r in range(rows):
+        line, row = out.first + r * out.stride, min(first + r, last)
+        if table.starts:
+            for at in range(0, out.stride, n):
+                store(line + at, zeros)
+            add_sparse_row(table, row, line, 1)
+            continue
+        for at in range(0, in_vectors, n):
+            store(line + at, cells(table, row, at, line))
+            zeros += 0 * load(line + at, VECTOR)  # NaN, unless it is finite
+        for column in range(in_vectors, columns):
+            line[column] = cell(table, row, column)
+            zero = zero if line[column] - line[column] == 0 else 1.0
+    return bool(total(zeros) + zero == 0)
+
+
+@kernel
+def predict_rows(layer_bytes: Array, parameters: Array, inputs: tuple[int, ...], out: Array, memory: Array) -> bool:
+    """Write the outputs for the first len(out) rows of a `Table`, and say whether all its numbers were finite.
+
+    Plain arrays and tuples are the quickest to pass, which matters for one row.
+    """
+    layers, table, n = layer_bytes.view(LAYER), Table(*inputs), lanes(memory)
+    values, sound = aligned(start(memory)), True
+    for first in range(0, len(out), BLOCK_ROWS):
+        count = min(BLOCK_ROWS, len(out) - first)
+        rows = count if count % 4 < 2 else (count + 3) & -4  # a tile of four reads the weights only once
+        a = Matrix(values, layers[0].target, 1)
+        sound &= _copy_rows(table, first, first + count - 1, rows, layers[0].inputs, a)
+        for m in range(len(layers)):
+            layer = layers[m]
+            weights, biases = (
+                Matrix(start(parameters) + layer.weights, layer.stride, 1),
+                start(parameters) + layer.biases,
+            )
+            net_inputs = Matrix(values + layer.target * rows, (layer.neurons + n - 1) & -n, 1)
+            multiply(
+                Product(net_inputs, a, weights, Matrix(biases, 0, 1), rows, layer.inputs, False), net_inputs.stride
+            )
+            a = net_inputs
+            if layer.activation == SOFTMAX:
+                for at in range(0, rows * a.stride, a.stride):
+                    softmax(a.first + at, a.first + at, layer.neurons, 1, NUMBER)
+            elif layer.activation != LINEAR:
+                activate_all(layer.activation, a.first, rows * a.stride, WIDE_LINE)
+        for r in range(count):
+            for j in range(out.shape[1]):
+                out[first + r, j] = a.first[r * a.stride + j]
+    return sound
