@@ -17,6 +17,7 @@ from halfmoon.tables import cells
 
 MAX_TEXT_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
+_FEW_CELLS = 2_000_000
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # unrestricted, numbers under a GBK header pass for Big5
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -139,6 +140,16 @@ class Text(Sheet):
         return frame
 
 
+def _refuse_stray_cell(sheet: Any, path: Path) -> None:
+    """Every cell up to the last would be held in memory. A cell with a value takes at least a byte of the file."""
+    rows, columns = (last + 1 for last in sheet.end)
+    if rows * columns > max(_FEW_CELLS, 10 * path.stat().st_size):
+        raise InputError(
+            f"sheet {sheet.name} reaches to row {rows:,} and column {columns:,}, yet is nearly empty; "
+            "delete the stray cell out there (Ctrl+End finds it)"
+        )
+
+
 def _workbook(path: Path, wanted: str | None) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -159,6 +170,7 @@ def _workbook(path: Path, wanted: str | None) -> Sheet:
                 best = sheet
                 break
         if best is not None and best.height:
+            _refuse_stray_cell(best, path)
             rows: Any = best.to_python(skip_empty_area=False)
             for (top, left), (bottom, right) in (merges and best.merged_cell_ranges) or []:
                 if left == right < len(rows[0]):  # a value merged downwards belongs to each of its rows
