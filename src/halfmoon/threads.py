@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -45,7 +46,8 @@ def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[]
             errors.append(error)
             abandon()
 
-    home, others = _current_core(), [threading.Thread(target=guarded, args=[rank]) for rank in range(1, count)]
+    home = _current_core()
+    others = [threading.Thread(target=copy_context().run, args=[guarded, rank]) for rank in range(1, count)]
     errors: list[BaseException] = []
     try:
         for other in others:

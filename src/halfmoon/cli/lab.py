@@ -1,9 +1,11 @@
+import sys
 from argparse import Namespace
 
 from halfmoon.lab import run_lab
 
 
 def run(options: Namespace) -> None:
+    sys.setswitchinterval(0.0005)  # a thread that comes out of a kernel would wait ten times as long for its turn
     experiments = run_lab(options.out, options.lang, options.only, dict(options.set))["experiments"]
     if moons := experiments.get("moons"):
         errors = f"{moons['test_errors']} test errors of {moons['test_points']} ({moons['test_error_rate']:.2%})"

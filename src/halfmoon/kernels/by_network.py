@@ -113,7 +113,7 @@ def _backward(space: NetworkSpace, job: Job, group: int, sink: Pointer) -> None:
                 store(biases + at, load(biases + at, VECTOR) + load(d + at, VECTOR))
 
 
-@implements(learn, NetworkSpace)
+@implements(learn, NetworkSpace, polish=True)
 def _learn(space: NetworkSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
     direct = job.method.direct
     sink = parameters_of(job, group) if direct else start(space.gradient)

@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import overload
 
@@ -35,7 +37,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         """Numba would first import its whole compiler and SciPy: a third of a second that cached code never needs."""
         rtsys.initialize(context)
         with suppress(OSError):
-            if loaded := self._load_overload(signature, context):
+            loaded = self._load_overload(signature, context)
+            if loaded and loaded.signature.args == signature:  # two processes that save at once can cross their files
                 return loaded
         _explain_pause(cached=True)
         return None
@@ -44,6 +47,26 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 class _NoCache(NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> None:
         _explain_pause(cached=False)
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        """Numba would optimise and assemble each helper, and again within each caller. Only kernels need either."""
+        self._finalized = True
+        self._get_module_for_linking()  # sets the callers' copy aside
+        self._finalized = False
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+_HELPER = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -59,19 +82,22 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_HELPER)(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a function into the body of each caller."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_HELPER)(function))
 
 
-def implements(declaration: Callable[..., Any], owner: type) -> Callable[[Function], Function]:
-    """Make calls to `declaration` run the decorated function when their first argument is an `owner` tuple."""
+def implements(declaration: Callable[..., Any], owner: type, polish: bool = False) -> Callable[[Function], Function]:
+    """Make calls to `declaration` run the decorated function when their first argument is an `owner` tuple.
+
+    With `polish` it is optimised on its own as well as within the kernel, which takes a second or two.
+    """
 
     def register(function: Function) -> Function:
-        @overload(declaration, jit_options=_OPTIONS, strict=False)  # type: ignore[untyped-decorator]
+        @overload(declaration, jit_options=_OPTIONS if polish else _HELPER, strict=False)  # type: ignore[untyped-decorator]
         def select(*types: Any) -> Function | None:
             return function if types[0].instance_class is owner else None
 

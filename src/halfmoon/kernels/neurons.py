@@ -7,7 +7,7 @@ import numpy as np
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.kernels.jit import inline
 from halfmoon.kernels.layout import ACTIVATION_CODES, Record
-from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, store, width
+from halfmoon.kernels.simd import VECTOR, Pointer, fill, in_place, load, store
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 from halfmoon.losses import LOSSES
 
@@ -17,6 +17,8 @@ LINEAR, SOFTMAX = ACTIVATION_CODES["linear"], ACTIVATION_CODES["softmax"]
 
 activate = switch([activation.function for activation in ACTIVATIONS.values()])
 slope = switch([activation.slope for activation in ACTIVATIONS.values()])
+_activate_all = in_place([activation.function for activation in ACTIVATIONS.values()])
+_apply_slopes = in_place([lambda d, a, f=activation: d * f.slope(a) for activation in ACTIVATIONS.values()])
 _loss = switch(list(LOSSES.values()), results=2)
 _larger = lanewise(lambda a, b: np.maximum(a, b))
 _exp = lanewise(lambda x: np.exp(x))
@@ -26,15 +28,13 @@ _log = lanewise(lambda x: np.log(x))
 @inline
 def activate_all(activation: int, values: Pointer, count: int, shape: Any) -> None:
     """a = f(n) in place, rounding `count` up to whole tiles. A wide tile hides the latency of the long formulas."""
-    for at in range(0, count, width(values, shape)):
-        store(values + at, activate(activation, load(values + at, shape)))
+    _activate_all(activation, count, shape, values)
 
 
 @inline
 def apply_slopes(activation: int, values: Pointer, sensitivities: Pointer, count: int) -> None:
     """d *= f'(n), rounding `count` up to whole vectors."""
-    for at in range(0, count, lanes(values)):
-        store(sensitivities + at, load(sensitivities + at, VECTOR) * slope(activation, load(values + at, VECTOR)))
+    _apply_slopes(activation, count, VECTOR, sensitivities, values)
 
 
 @inline

@@ -5,14 +5,14 @@ Each primitive below takes its arguments' types, and returns its own type and th
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from halfmoon.kernels.tiles import VECTOR_BYTES, Shape, TileType, broadcast, define, shuffle
+from halfmoon.kernels.tiles import VECTOR_BYTES, Shape, TileType, branches, broadcast, define, shuffle, trace
 
 Pointer = Any  # in annotations: the type exists only inside compiled code
 Emitter = tuple[Any, Callable[..., Any]]
@@ -134,6 +134,30 @@ def store(pointer: Any, tile: Any, stride: Any = None) -> Emitter:
         return context.get_dummy_value()
 
     return types.none, emit
+
+
+def in_place(formulas: Sequence[Callable[..., Any]]) -> Callable[..., None]:
+    """`in_place(formulas)(code, count, shape, x, *others)` sets x = formulas[code](x, *others), for pointers.
+
+    It rounds `count` up to whole tiles of one line. Each formula has its own loop, where its constants stay put.
+    """
+
+    @primitive
+    def apply(code: Any, count: Any, shape: Any, *pointers: Any) -> Emitter:
+        tile = _tile(pointers[0], shape)
+
+        def emit(context: Any, builder: Any, code: Any, count: Any, _: Any, *starts: Any) -> Any:
+            for formula in branches(builder, code, formulas):
+                with cgutils.for_range_slice(builder, count.type(0), count, count.type(tile.width)) as (at, _):
+                    places = [builder.gep(first, [at]) for first in starts]
+                    given = [_loader(tile)[1](context, builder, place, None) for place in places]
+                    result = trace(formula, context, builder, [tile] * len(given), given)
+                    store(pointers[0], tile)[1](context, builder, places[0], result)
+            return context.get_dummy_value()
+
+        return types.none, emit
+
+    return apply
 
 
 @primitive

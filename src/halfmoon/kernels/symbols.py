@@ -97,8 +97,9 @@ class Fraction(Symbol):
 
 
 def _where(condition: Symbol, yes: Any, no: Any) -> Symbol:
-    lift = condition.lift
-    return condition.wrap(condition.builder.select(condition.value, lift(yes).value, lift(no).value))
+    """The fence emits nothing. It keeps a ReLU from becoming a masked store, which takes AMD's AVX2 ten cycles."""
+    values = (condition.lift(one).value for one in (yes, no))
+    return condition.wrap(condition.builder.select(condition.value, *values)).call("arithmetic.fence")
 
 
 def _maximum(a: Symbol, b: Any) -> Symbol:

@@ -4,7 +4,7 @@ Tiles broadcast as NumPy arrays do, so a (4, 1) column times a (1, 64) row is a 
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -101,7 +101,7 @@ def _common(*kinds: Any) -> TileType | None:
     return TileType(*(max(getattr(tile, name) for tile in tiles) for name in ("dtype", "height", "width")))
 
 
-def _trace(formula: Callable[..., Any], context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+def trace(formula: Callable[..., Any], context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     """Emit `formula` for each line of its arguments. It returns one tile, or a tuple of them."""
     tile = _common(*kinds)
     assert tile is not None
@@ -119,17 +119,27 @@ def lanewise(formula: Callable[..., Any], *patterns: Sequence[Any]) -> Callable[
     """Let kernels apply a NumPy formula to tiles."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _trace(formula, context, builder, signature.args, values)
+        return trace(formula, context, builder, signature.args, values)
 
     define(formula, _common, emit, *patterns)
     return formula
 
 
-def switch(formulas: Sequence[Callable[..., Any]], results: int = 1) -> Callable[..., Tile]:
-    """`switch(formulas)(code, *tiles)` is `formulas[code](*tiles)`, so one compiled kernel serves them all.
+def branches(builder: Any, code: Any, formulas: Sequence[Any]) -> Iterator[Any]:
+    """Yields each formula, and what is emitted meanwhile runs if `code` is its number. Other codes run the first."""
+    set.add(builder.function.attributes, '"no-jump-tables"="true"')  # guards against Spectre make those slow
+    cases, after = [builder.append_basic_block() for _ in formulas], builder.append_basic_block()
+    jump = builder.switch(code, cases[0])
+    for number, (formula, case) in enumerate(zip(formulas, cases, strict=True)):
+        jump.add_case(number, case)
+        builder.position_at_end(case)
+        yield formula
+        builder.branch(after)
+    builder.position_at_end(after)
 
-    Any other code runs the first formula.
-    """
+
+def switch(formulas: Sequence[Callable[..., Any]], results: int = 1) -> Callable[..., Tile]:
+    """`switch(formulas)(code, *tiles)` is `formulas[code](*tiles)`, so one compiled kernel serves them all."""
 
     def choose(code: int, *arguments: Any) -> Any:
         return formulas[code](*arguments)
@@ -139,14 +149,8 @@ def switch(formulas: Sequence[Callable[..., Any]], results: int = 1) -> Callable
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         chosen = cgutils.alloca_once(builder, context.get_value_type(signature.return_type))
-        cases, after = [builder.append_basic_block() for _ in formulas], builder.append_basic_block()
-        jump = builder.switch(values[0], cases[0])
-        for code, (formula, case) in enumerate(zip(formulas, cases, strict=True)):
-            jump.add_case(code, case)
-            builder.position_at_end(case)
-            builder.store(_trace(formula, context, builder, signature.args[1:], values[1:]), chosen)
-            builder.branch(after)
-        builder.position_at_end(after)
+        for formula in branches(builder, values[0], formulas):
+            builder.store(trace(formula, context, builder, signature.args[1:], values[1:]), chosen)
         return builder.load(chosen)
 
     define(choose, result, emit)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -19,9 +20,12 @@ from halfmoon.lab.script import student_script
 from halfmoon.progress import Progress
 from halfmoon.recipe import FIELDS
 from halfmoon.report.page import Page
+from halfmoon.threads import cores, work_through
+from halfmoon.training.driver import catching_interrupt
 
 _SINE = {*FIELDS, "seed", "seeds", "points", "frequency"}
 _MOONS = {*FIELDS, "seed", "seeds", "points", "radius", "width", "distance", "sampling"}
+_AS_CODED = "output sigmoid gives 0 to 1, so it cannot reach t, which runs from -1"  # the report does so on purpose
 
 
 class Experiment(NamedTuple):
@@ -41,7 +45,7 @@ EXPERIMENTS = {
     "starts": Experiment("6", studies.starting_weights, _MOONS - {"init"}, 6),
     "structure": Experiment("6", studies.structure, _MOONS - {"hidden"}, 16),
     "rates": Experiment("6", studies.learning_rate, _MOONS - {"learning_rate"}, 7),
-    "activations": Experiment("6", studies.activation, _MOONS - {"activation", "output", "learning_rate"}, 7),
+    "activations": Experiment("6", studies.activation, _MOONS - {"activation", "output", "learning_rate"}, 12),
     "cures": Experiment("7", cures.cures, {"seed", "seeds"}, 10),
 }
 
@@ -58,25 +62,37 @@ def run_lab(out: Path, language: str, only: list[str], changes: Mapping[str, Any
         raise InputError(f"--set cannot change {name!r} here; the settings are {', '.join(sorted(allowed))}")
     write(out / "half_moon.py", student_script())
 
-    page, results, done = Page(__name__, language), {}, 0
-    total = sum(experiment.sweeps + 1 for experiment in chosen.values())
-    with Progress("lab", at_once=True) as bar:
-
-        def tick() -> None:
-            nonlocal done
-            done += 1
-            bar.show(min(done / total, 1), name)
-
-        bench = Bench(page, changes, tick)
-        for name, experiment in chosen.items():
-            tick()
-            own = {key: value for key, value in changes.items() if key in experiment.settings}
-            results[name] = _plain(experiment.run(Bench(page, own, tick, bench.trials)))
+    page = Page(__name__, language)
+    with Progress("lab", at_once=True) as bar, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", _AS_CODED)
+        results = _run(chosen, page, changes, bar)
         _draw_data(page)
         results = {"changes": _plain(dict(changes)), "experiments": results}
         page.write("lab.html", out / "index.html", converged=trials.CONVERGED, goal=trials.GOAL, **results)
     write(out / "results.json", json.dumps(_finite(results), ensure_ascii=False, allow_nan=False))
     return results
+
+
+def _run(chosen: dict[str, Experiment], page: Page, changes: Mapping[str, Any], bar: Progress) -> Results:
+    """Two experiments run at a time, the longest first, so that one trains while the other compiles or draws."""
+    ticks: list[str] = []
+    results: Results = {}
+    shared_trials: dict[Any, Any] = {}
+    threads = max(cores() - (len(chosen) > 1), 1)
+
+    def run(name: str) -> None:
+        ticks.append(name)
+        own = {key: value for key, value in changes.items() if key in chosen[name].settings}
+        results[name] = chosen[name].run(Bench(page, own, partial(ticks.append, name), threads, shared_trials))
+
+    def watch() -> None:
+        bar.show(min(len(ticks) / sum(one.sweeps + 1 for one in chosen.values()), 1), "".join(ticks[-1:]))
+
+    with catching_interrupt() as interrupted:
+        work_through(sorted(chosen, key=lambda name: -chosen[name].sweeps), run, 2, interrupted, watch)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    return {name: _plain(results[name]) for name in chosen}
 
 
 def _draw_data(page: Page) -> None:
@@ -88,8 +104,8 @@ def _draw_data(page: Page) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """Without NumPy's types."""
-    return json.loads(json.dumps(value, default=lambda array: np.asarray(array).tolist()))
+    """Without NumPy's types. A timing is a function, which is called only here, when nothing else is running."""
+    return json.loads(json.dumps(value, default=lambda one: one() if callable(one) else np.asarray(one).tolist()))
 
 
 def _finite(value: Any) -> Any:

@@ -21,6 +21,7 @@ class Bench:
     page: Page
     changes: Mapping[str, Any]
     tick: Callable[[], None]  # called after each sweep, for the progress bar
+    threads: int
     trials: dict[Any, Any] = field(default_factory=dict)  # the studies share some settings
 
     @property
@@ -45,15 +46,18 @@ class Bench:
         return recipe
 
     def train(self, *arguments: Any, **options: Any) -> Run:
-        options.setdefault("seed", self.seed)
-        run = train(*arguments, progress=False, **options)
+        run = train(*arguments, **{"seed": self.seed, "threads": self.threads, "progress": False} | options)
         if run.stop_reason == "interrupted":
             raise KeyboardInterrupt
         return run
 
+    def timing(self, *arguments: Any, **options: Any) -> Callable[[], float]:
+        """The seconds of a run, to be measured once all the experiments are done. The first may compile."""
+        return lambda: min(self.train(*arguments, **options).seconds for _ in range(2))
+
     def sweep(self, *arguments: Any, count: int | None = None, **options: Any) -> Sweep:
         seeds = range(self.seed, self.seed + count) if count else self.seeds
-        result = sweep(*arguments, seeds=seeds, progress=False, **options)
+        result = sweep(*arguments, seeds=seeds, threads=self.threads, progress=False, **options)
         if "interrupted" in result.stop_reasons:
             raise KeyboardInterrupt
         self.tick()

@@ -1,21 +1,21 @@
 """The report's three complaints about back-propagation, each measured beside its cure."""
 
-import time
+from functools import partial
+from itertools import product
+from timeit import timeit
 from typing import Any
 
 import numpy as np
 from scipy.stats import hypergeom
 
-from halfmoon.checks import Array
 from halfmoon.datasets import sine
 from halfmoon.fitting import fit
 from halfmoon.lab.bench import Bench, Results
-from halfmoon.lab.drawing import draw_band, draw_map, over_plane, quartiles
+from halfmoon.lab.drawing import draw_band, draw_map, log_band, over_plane
 from halfmoon.lab.lecture import FITTED, Moons, approximate, moons_recipe, sine_recipe
 from halfmoon.lab.trials import GOAL, Problem, with_constant
 from halfmoon.recipe import Recipe
 from halfmoon.report.page import GREY, ORANGE
-from halfmoon.sweeps import Sweep
 
 HOMEWORK_STARTS = 32
 MARQUARDT_EPOCHS = 300
@@ -49,12 +49,6 @@ def homework(bench: Bench) -> Results:
     return results | {"solved": solved | {"dense_error": np.square(fitted - truth).mean()}}
 
 
-def _carried_on(result: Sweep) -> tuple[Array, Array]:
-    """Epochs on a logarithmic scale, and the losses there; a run that has stopped keeps its last."""
-    epochs = np.unique(np.geomspace(1, result.epochs.max(), 100).round().astype(int))
-    return epochs, np.take_along_axis(result.losses, np.minimum(epochs, result.epochs[:, None]) - 1, axis=1)
-
-
 def _speed(bench: Bench) -> Results:
     problem, say = Problem(bench), bench.page.say
     report = Recipe(
@@ -64,32 +58,24 @@ def _speed(bench: Bench) -> Results:
         "sine": (sine(), sine_recipe(bench, 2).replace(epochs=20_000, goal=SINE_GOAL)),
         "report": ((with_constant(problem.x), problem.t > 0), report.replace(learning_rate=0.05 * problem.rate_factor)),
     }
-    results: Results = {}
+    results: Results = {name: {"goal": recipe.goal, "optimizers": {}} for name, (_, recipe) in races.items()}
+    bands = {}
+    for (name, (data, recipe)), optimizer in product(races.items(), ("sgd", "lbfgs", "lm")):
+        own = recipe if optimizer == "sgd" else recipe.replace(optimizer=optimizer, epochs=MARQUARDT_EPOCHS)
+        many = bench.sweep(*data, own)
+        typical = int(np.argsort(many.epochs, kind="stable")[len(many) // 2])
+        results[name]["optimizers"][optimizer] = {
+            "reached": (many.stop_reasons == "goal").mean(),
+            "epochs": many.epochs[typical],
+            "seconds": bench.timing(*data, own, seed=int(many.seeds[typical])),
+        }
+        bands[name, optimizer] = log_band(many.losses)
     with bench.page.figure("cure_speed") as figure:
-        for axes, (name, (data, recipe)) in zip(figure.subplots(1, 2), races.items(), strict=True):
-            results[name] = {"goal": recipe.goal, "optimizers": {}}
-            for optimizer in ("sgd", "lbfgs", "lm"):
-                own = recipe if optimizer == "sgd" else recipe.replace(optimizer=optimizer, epochs=MARQUARDT_EPOCHS)
-                many = bench.sweep(*data, own)
-                typical = int(np.argsort(many.epochs, kind="stable")[len(many) // 2])
-                runs = [
-                    bench.train(*data, own, seed=int(many.seeds[typical])) for _ in range(2)
-                ]  # the first may compile
-                row = {
-                    "reached": (many.stop_reasons == "goal").mean(),
-                    "epochs": many.epochs[typical],
-                    "seconds": runs[1].seconds,
-                }
-                results[name]["optimizers"][optimizer] = row
-                epochs, losses = _carried_on(many)
-                draw_band(axes, epochs, quartiles(losses), label=say(f"optimizer.{optimizer}"))
-            axes.set(
-                xscale="log",
-                yscale="log",
-                title=say(f"cures.{name}"),
-                xlabel=say("figure.epoch"),
-                ylabel=say("figure.mse"),
-            )
+        for axes, name in zip(figure.subplots(1, 2), races, strict=True):
+            for optimizer in results[name]["optimizers"]:
+                draw_band(axes, *bands[name, optimizer], label=say(f"optimizer.{optimizer}"))
+            axes.set(xscale="log", yscale="log", xlabel=say("figure.epoch"), ylabel=say("figure.mse"))
+            axes.set_title(say(f"cures.{name}"))
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return results
 
@@ -112,12 +98,12 @@ def _architecture(bench: Bench) -> list[Results]:
             moons = Moons(bench, distance=distance)
             many = bench.sweep(moons.scaled(moons.x), moons.t, moons_recipe(bench))
             errors = [moons.test_errors(many.network(k)) for k in range(len(many))]
-            began = time.perf_counter()
-            model: Any = fit(moons.x, moons.t, seed=bench.seed, effort="quick", progress=False)
+            search = partial(fit, moons.x, moons.t, seed=bench.seed, effort="quick", progress=False)
+            model: Any = search()
             rows.append(
                 {
                     "distance": distance,
-                    "seconds": time.perf_counter() - began,
+                    "seconds": partial(timeit, search, number=1),
                     "chosen": list(dict.fromkeys("-".join(map(str, network.sizes)) for network in model.networks)),
                     "errors": (model.predict(moons.test_x) != moons.test_t).sum(),
                     "lecture_median": np.median(errors),

@@ -45,6 +45,13 @@ def draw_map(axes: Axes, values: Array, x: Array, t: Array, span: tuple[float, f
     return image
 
 
+def log_band(losses: Array) -> tuple[Array, Array]:
+    """Epochs on a log scale, and the quartiles of `losses` (runs, epochs) there. A stopped run keeps its last."""
+    last = np.maximum((~np.isnan(losses)).sum(axis=1), 1)
+    epochs = np.unique(np.geomspace(1, last.max(), 120).round().astype(int))
+    return epochs, quartiles(np.take_along_axis(losses, np.minimum(epochs, last[:, None]) - 1, axis=1))
+
+
 def draw_band(axes: Axes, steps: Array, quartiles: Array, **style: Any) -> None:
     """A median line in a band from the lower to the upper quartile."""
     low, middle, high = quartiles

@@ -110,7 +110,6 @@ def moons_recipe(bench: Bench) -> Recipe:
 def half_moons(bench: Bench) -> Results:
     moons, recipe, say = Moons(bench), moons_recipe(bench), bench.page.say
     many = bench.sweep(moons.scaled(moons.x), moons.t, recipe)
-    bench.train(moons.scaled(moons.x), moons.t, recipe.replace(epochs=1))  # so that no compiling is timed
     run = bench.train(moons.scaled(moons.x), moons.t, recipe)
     with bench.page.figure("moons", height=3.1) as figure:
         left, right = figure.subplots(1, 2, width_ratios=[2, 3])
@@ -123,7 +122,7 @@ def half_moons(bench: Bench) -> Results:
     errors, others = moons.test_errors(run.network), [moons.test_errors(many.network(k)) for k in range(len(many))]
     return summary(run) | {
         "data": moons.settings,
-        "seconds": run.seconds,
+        "seconds": bench.timing(moons.scaled(moons.x), moons.t, recipe),
         "losses": run.losses,
         "test_points": len(moons.test_t),
         "test_errors": errors,

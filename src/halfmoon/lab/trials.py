@@ -1,7 +1,6 @@
 """The lab report's network: its one run, and trials of a variation over many seeds."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from halfmoon.datasets import double_moon
 from halfmoon.errors import InputError
 from halfmoon.lab import verdicts
 from halfmoon.lab.bench import Bench, Results
-from halfmoon.lab.drawing import draw_map, over_plane, quartiles
+from halfmoon.lab.drawing import draw_map, log_band, over_plane, quartiles
 from halfmoon.lab.lecture import summary
 from halfmoon.recipe import Recipe
 from halfmoon.training.perceptron import perceptron
@@ -123,15 +122,14 @@ def _trial(problem: Problem, classifiers: list[Any], errors: Array, recipe: Reci
     """`errors` is (seeds, steps), with NaN after a run's end."""
     reached = errors <= CONVERGED
     converged, limit = np.asarray(reached.any(axis=1)), errors.shape[1]
-    last = np.maximum((~np.isnan(errors)).sum(axis=1) - 1, 0)
-    steps = np.unique(np.geomspace(1, last.max() + 1, 120).round().astype(int))
+    steps, curve = log_band(errors)
     return Trial(
         accuracy=np.array([(classify(problem.test_x) == (problem.test_t > 0)).mean() for classify in classifiers]),
         converged=converged,
         steps=np.where(converged, reached.argmax(axis=1) + 1, limit),
         votes=np.mean([over_plane(classify, problem.x) for classify in classifiers], axis=0),
         curve_steps=steps,
-        curve=quartiles(np.take_along_axis(errors, np.minimum(steps - 1, last[:, None]), axis=1)),
+        curve=curve,
         recipe=recipe,
     )
 
@@ -140,7 +138,7 @@ def trial(bench: Bench, problem: Problem, setting: Setting, varied: tuple[str, .
     """Train the setting from every seed up to the goal. A student's changes never touch the `varied` fields."""
     if bench.changes.get("optimizer", "sgd") != "sgd" and "learning_rate" in varied:
         raise InputError("this study varies the rate of plain descent, so optimizer cannot be changed")
-    own = Bench(bench.page, {k: v for k, v in bench.changes.items() if k not in varied}, bench.tick)
+    own = replace(bench, changes={k: v for k, v in bench.changes.items() if k not in varied})
     more = {"init": setting.init, "train_biases": not setting.as_coded, "dtype": "float32"}
     recipe = _recipe(own, problem, setting.neurons, setting.rate, setting.activation, **more)
     key = recipe, setting.inputs, setting.as_coded
@@ -149,8 +147,7 @@ def trial(bench: Bench, problem: Problem, setting: Setting, varied: tuple[str, .
         x, reachable = with_constant(problem.x, setting.inputs), np.where(problem.t > 0, high, low)
         if setting.as_coded and low == 0:
             # The loss on ±1 says nothing of convergence, so the error on 0 and 1 is followed beside it.
-            with warnings.catch_warnings(action="ignore"):
-                result = bench.sweep(x, problem.t, recipe.replace(patience=recipe.epochs), validation=(x, reachable))
+            result = bench.sweep(x, problem.t, recipe.replace(patience=recipe.epochs), validation=(x, reachable))
             errors: Any = result.validation_losses
         else:
             recipe = recipe.replace(goal=recipe.goal or GOAL * (high - low) ** 2)

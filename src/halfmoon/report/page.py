@@ -4,6 +4,7 @@ import base64
 import io
 import logging
 import re
+import threading
 import tomllib
 import warnings
 from collections.abc import Iterator
@@ -43,6 +44,7 @@ _STYLE: Any = {
     "svg.fonttype": "none",  # the viewer draws the text, so Chinese needs no font here
     "svg.hashsalt": "halfmoon",
 }
+_DRAWING = threading.Lock()  # Matplotlib's style is global
 _SVG: Any = {"format": "svg", "dpi": 150, "metadata": dict.fromkeys(["Date", "Creator", "Type", "Format"])}
 
 
@@ -89,7 +91,11 @@ class Page:
     def figure(self, name: str, width: float = 8, height: float = 3) -> Iterator[Figure]:
         """Yields a figure to draw on, in inches, and keeps the result under `name`."""
         logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-        with matplotlib.rc_context(_STYLE | {"font.family": _fonts()}), warnings.catch_warnings(record=True) as caught:
+        with (
+            _DRAWING,
+            matplotlib.rc_context(_STYLE | {"font.family": _fonts()}),
+            warnings.catch_warnings(record=True) as caught,
+        ):
             warnings.filterwarnings("always", "Glyph")
             figure, svg, png = Figure(figsize=(width, height)), io.BytesIO(), io.BytesIO()
             yield figure

@@ -5,19 +5,25 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from halfmoon.kernels.stopping import INTERRUPTED, TIME_LIMIT
 from halfmoon.training.cohort import Cohort
 
 SLICE_SECONDS = 0.1  # kernels do not see Ctrl-C, so they return this often
 
+_outer = ContextVar[threading.Event | None]("interrupted", default=None)
+
 
 @contextmanager
 def catching_interrupt() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C into an event, so that work stops between steps. A second one raises as usual."""
-    interrupted = threading.Event()
+    """Turn the first Ctrl-C into an event, so that work stops between steps. A second one raises as usual.
+
+    Work within, on this thread or those that it starts side by side, shares the event.
+    """
+    interrupted = _outer.get() or threading.Event()
     in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    if _outer.get() or not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield interrupted
         return
 
@@ -26,9 +32,11 @@ def catching_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     signal.signal(signal.SIGINT, note)
+    _outer.set(interrupted)
     try:
         yield interrupted
     finally:
+        _outer.set(None)
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
