@@ -18,11 +18,12 @@ def wavy(rows, seed=0):
 
 
 def test_it_reaches_the_noise_and_its_intervals_hold():
-    model, new = hm.fit(wavy(600), "y", **QUICK), wavy(4000, seed=1)
-    assert np.sqrt(np.mean((model.predict(new) - new.y) ** 2)) < 0.6
+    """Over three tables, since the coverage of one is itself uncertain by 3%."""
+    models, new = [hm.fit(wavy(600, seed), "y", **QUICK) for seed in (0, 2, 3)], wavy(4000, seed=1)
+    assert max(np.sqrt(np.mean((model.predict(new) - new.y) ** 2)) for model in models) < 0.6
     for level in (0.5, 0.9):
-        low, high = model.predict_interval(new, level)
-        assert ((low <= new.y) & (new.y <= high)).mean() == pytest.approx(level, abs=0.06)
+        low, high = np.stack([model.predict_interval(new, level) for model in models], axis=1)
+        assert ((low <= new.y.values) & (new.y.values <= high)).mean() == pytest.approx(level, abs=0.06)
 
 
 @pytest.mark.parametrize(

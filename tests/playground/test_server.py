@@ -56,13 +56,12 @@ def test_the_limit_on_tabs(server):
 def test_nonsense_gets_a_complaint(server):
     async def answers(client):
         async with client.ws_connect(server[0] + "socket") as line:
-            for text in ("?", "[]", '{"do": "play", "settings": {}}', '{"do": "show", "settings": {}}'):
+            for text in ("?", "[]", '{"do": "show", "settings": {}}', '{"do": "play", "settings": {}}'):
                 await line.send_str(text)
             return [await line.receive_json() for _ in range(5)]
 
     assert [next(iter(one.keys() & {"complaint", "frame"})) for one in with_client(answers)[1:]] == [
-        *["complaint"] * 3,
-        "frame",
+        *("complaint", "complaint", "frame", "complaint")
     ]
 
 

@@ -1,7 +1,4 @@
-"""The playground's frames a second, and how soon a control answers, in a real browser that draws without a GPU.
-
-python benchmarks/playground.py
-"""
+"""The playground's frames a second, and how soon a control answers, in a real browser that draws without a GPU."""
 
 import statistics
 import sys
@@ -9,10 +6,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import browsing
+from timing import Line
 
 CASES = {
     "16 networks of 2-20-1": "",
-    "the same, racing Levenberg-Marquardt": "?race=yes",
+    "those racing Levenberg-Marquardt": "?race=yes",
     "16 networks of 2-60-60-1, 5,000 points": "?hidden=60,60&size=5000",
 }
 
@@ -36,8 +34,7 @@ ANSWER = """size => new Promise(done => {
 })"""
 
 
-def main():
-    print("| Case | Frames a second, over 30 s | A control answers (ms): median, worst of 20 |\n|---|---|---|")
+def playground(folder):
     with browsing.playground() as (address, _), browsing.chromium() as browser:
         for name, query in CASES.items():
             page = browser.new_page(viewport={"width": 1366, "height": 768})
@@ -48,9 +45,10 @@ def main():
             for k in range(1, 21):
                 waits.append(page.evaluate(ANSWER, size - 20 * (k % 2)))
                 page.wait_for_timeout(250)
-            print(f"| {name} | {frames:.0f} | {statistics.median(waits):.0f}, {max(waits):.0f} |", flush=True)
             page.close()
-
-
-if __name__ == "__main__":
-    main()
+            limits = (None, None) if query else (1 / 20, 0.1)
+            yield Line("playground", f"a frame, {name}", 1 / frames, "limit", limits[0], note="over 30 s")
+            note = f"the worst of 20 took {max(waits):.0f} ms"
+            yield Line(
+                "playground", "a slider's answer", statistics.median(waits) / 1000, "limit", limits[1], note=note
+            )

@@ -1,0 +1,91 @@
+"""Reading and writing files, and the command line from start to end."""
+
+import sys
+from functools import partial
+
+import pandas as pd
+from timing import Line, once, python, seconds, table
+
+import halfmoon as hm
+from halfmoon.export import FORMATS, export
+from halfmoon.fitting import read_dataset
+
+TEN_MILLION_ROWS = """
+import numpy as np, halfmoon as hm
+x = np.random.default_rng(0).random((10_000_000, 8), np.float32)
+hm.train(x, x.sum(axis=1), hm.Recipe(batch_size=128, epochs=1))
+"""
+BY_HAND = """
+import sys, onnxruntime, pandas as pd
+table = pd.read_csv(sys.argv[2])
+table["predicted"] = onnxruntime.InferenceSession(sys.argv[1]).run(None, {"numbers": table.iloc[:, :-1].to_numpy()})[0]
+table.to_csv(sys.argv[3], index=False)
+"""
+# A child's peak memory starts from its parent's, so a small process stands between.
+PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+PEAK += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
+
+halfmoon = partial(python, "-m", "halfmoon")
+
+
+def peak_bytes(*arguments):
+    return int(python("-c", PEAK, sys.executable, *arguments))
+
+
+def files(folder):
+    """pandas is told the format. We also find it, check every cell, and give each column its role."""
+    for name, rows in (("small.csv", 1000), ("large.csv", 10**6), ("book.xlsx", 30_000)):
+        frame, path, is_text = table(rows, 14), folder / name, name.endswith("csv")
+        (frame.to_csv if is_text else frame.to_excel)(path, index=False)
+        read = partial(pd.read_csv, path) if is_text else partial(pd.read_excel, path, engine="calamine")
+        yield Line(
+            "reading",
+            f"{path.suffix}, {rows:,} rows of 15",
+            seconds(partial(read_dataset, path)),
+            "pandas",
+            seconds(read),
+        )
+    for rows in (1000, 100_000):
+        evaluation = hm.evaluate(table(rows, 9), effort="quick", progress=False)
+        yield Line("report", f"{rows:,} rows", seconds(partial(evaluation.write_report, folder / "report.html")))
+    weights = sum(matrix.size for network in evaluation.model.networks for matrix in network.weights)
+    for to in FORMATS:
+        yield Line(
+            "export", f"{to}, {weights:,} weights", seconds(partial(export, evaluation.model, to, folder / "net.out"))
+        )
+
+
+def commands(folder):
+    small, large, model = folder / "small.csv", folder / "large.csv", folder / "model.halfmoon"
+    table(1030, 8).to_csv(small, index=False)
+    table(10**6, 8).to_csv(large, index=False)
+    for work, arguments, limit in (
+        ("--help", [], None),
+        ("explain", [], None),
+        ("fit, 1,030 rows of 8, with its report", [small, "--out", folder], 6),
+        ("predict, that file", [model, small], 1),
+        ("sweep, that file, 48 networks", [small, "--vary", "hidden=5,10,20", "--out", folder], None),
+        ("export, to ONNX", [model, "--to", "onnx", "--out", folder / "model.onnx"], None),
+    ):
+        yield Line("command", work, seconds(partial(halfmoon, work.partition(",")[0], *arguments)), "limit", limit)
+    predict = "predict", model, large, "--out", folder / "out.csv"
+    theirs = seconds(partial(python, "-c", BY_HAND, folder / "model.onnx", large, folder / "out.csv"))
+    note = f"peaks at {peak_bytes('-m', 'halfmoon', *predict) / large.stat().st_size:.1f} times the file"
+    yield Line(
+        "command",
+        "predict, a million rows",
+        seconds(partial(halfmoon, *predict)),
+        "pandas and onnxruntime",
+        theirs,
+        1,
+        note,
+    )
+    taken = seconds(partial(python, "-c", TEN_MILLION_ROWS))
+    note = f"peaks at {peak_bytes('-c', TEN_MILLION_ROWS) / 360e6:.2f} times the data"
+    yield Line("script", "an epoch on 10 million rows of 8", taken, note=note)
+
+
+def lab(folder):
+    run = partial(halfmoon, "lab", "--out", folder, NUMBA_CACHE_DIR=str(folder))
+    yield Line("command", "lab, the first time ever", once(run), "limit", 75)
+    yield Line("command", "lab", once(run))
