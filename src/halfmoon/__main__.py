@@ -1,5 +1,3 @@
-import sys
+from halfmoon.cli import program
 
-from halfmoon.cli import main
-
-sys.exit(main())
+program()

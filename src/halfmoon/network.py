@@ -42,7 +42,7 @@ class Network:
 
         self._layout = plan(self.sizes, self.activations, lane_count(self.dtype), for_prediction=True)
         self._layer_bytes = self._layout.layers.view(np.uint8)
-        self._cycles = (self._layout.size + 12 * self._layout.slots) // lane_count(self.dtype)  # for a row
+        self._cycles = (self._layout.size // 2 + 8 * self._layout.slots) // lane_count(self.dtype)  # for a row
         self._parameters = aligned_zeros((self._layout.size,), self.dtype)
         self._weights, self._biases = map(tuple, views(self._layout, self._parameters))
         for m, (matrix, given_bias) in enumerate(zip(matrices, biases, strict=True)):

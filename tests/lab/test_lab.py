@@ -75,7 +75,7 @@ def test_the_students_script_runs_without_halfmoon(tmp_path, python):
     assert int(re.search(r"(\d+) test errors of 2000", printed)[1]) <= 4
 
 
-@pytest.mark.parametrize("package", ["halfmoon.lab", "halfmoon.report"])
+@pytest.mark.parametrize("package", ["halfmoon.lab", "halfmoon.evaluation"])
 def test_both_languages_say_the_same_things(package):
     def blanks(language):
         words = tomllib.loads((files(package) / "templates" / f"{language}.toml").read_text(encoding="utf-8"))

@@ -134,3 +134,17 @@ def test_numbered_columns_are_never_mistaken_for_positions():
     assert hm.fit(frame, 0, preset="fitnet").targets == ["0"]
     with pytest.raises(hm.InputError, match="expected the model's 2 inputs"):
         model.predict(frame.to_numpy()[:3, 1:].T)
+
+
+def test_a_few_plain_rows_get_the_bits_of_a_whole_table():
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, [0.1, 2, 1], (9000, 3)), columns=["a", "tail", "y"])
+    model, x = hm.fit(frame[:60], hidden=[3], effort="quick"), frame[["a", "tail"]].copy()
+    x.iloc[1, 0] = np.nan
+    assert [column.bent for column in model.encoder.inputs] == [False, True]
+    whole = model.predict(x)
+    for given in (x[:3], x[:3].to_numpy(), x[:3][["tail", "a"]]):
+        np.testing.assert_array_equal(model.predict(given), whole[:3])
+    for given in (x.iloc[0].to_dict(), x.iloc[0].tolist(), x.to_numpy()[0]):
+        np.testing.assert_array_equal(model.predict(given), whole[:1])
+    with pytest.raises(hm.InputError, match="too large"):
+        model.predict(np.array([[1, np.inf]]))

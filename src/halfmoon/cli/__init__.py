@@ -1,11 +1,13 @@
 """The command line: parse, call, show. A command's module is imported only when it runs."""
 
+import gc
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from halfmoon.cli.parser import make_parser
 from halfmoon.errors import InputError
@@ -47,3 +49,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         problem = str(error) or "out of memory"
     say(f"halfmoon: {printable(problem)}")
     return 1
+
+
+def program() -> NoReturn:
+    """`main` in a process of its own, which spares the collector from searching the libraries' objects for garbage."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -6,8 +6,8 @@ from halfmoon.cli.dataset import describe, fitter_in, line
 from halfmoon.cli.parser import settings_in
 from halfmoon.errors import InputError
 from halfmoon.evaluation.comparison import compare
+from halfmoon.evaluation.ranking import draw_ranking
 from halfmoon.files import refuse_overwriting
-from halfmoon.report.ranking import draw_ranking
 from halfmoon.sweeps.remote import connect
 from halfmoon.tables.writing import Output
 

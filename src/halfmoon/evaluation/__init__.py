@@ -68,7 +68,7 @@ class Evaluation:
 
     def write_report(self, path: PathLike, language: str = "en") -> None:
         """A self-contained HTML page, with its figures in a folder beside it."""
-        from halfmoon.report.fit import write_report
+        from halfmoon.evaluation.report import write_report  # Matplotlib takes half a second
 
         write_report(self, Path(path), checks.choice("language", language, ("en", "zh")))
 

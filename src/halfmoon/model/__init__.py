@@ -16,10 +16,12 @@ from halfmoon.network import Network
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.roles import CLASSIFICATION, REGRESSION
 from halfmoon.tables.sources import Reading
+from halfmoon.tables.table import LARGEST
 
 LEVELS = np.arange(101) / 100  # of the stored errors
 CAUTIONS = {"outside": "outside the training range", "filled": "filled in", "unseen": "unseen category"}
 _CHUNK_CELLS = 1 << 20
+_FEW_CELLS = 1 << 14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,19 +79,37 @@ class Model:
             parts.append(self.encoder.decode(self.outputs(x)))
         return np.concatenate(parts)
 
+    def _plain_rows(self, x: Any) -> Array | None:
+        """A few rows of nothing but the model's numbers, in its order. They skip pandas, which takes far longer."""
+        if isinstance(x, dict) and list(x) == self.inputs:
+            x = list(x.values())
+        if isinstance(x, list | tuple) and all(isinstance(one, int | float) for one in x):
+            x = np.array([x])
+        elif isinstance(x, pd.DataFrame) and x.size <= _FEW_CELLS and x.columns.tolist() == self.inputs:
+            x = x.to_numpy()
+        if type(x) is not np.ndarray or x.dtype.kind not in "fiu" or not 0 < x.size <= _FEW_CELLS:
+            return None
+        rows = np.atleast_2d(x).astype(float)
+        return rows if rows.shape[1:] == (len(self.encoder.inputs),) and not (abs(rows) > LARGEST).any() else None
+
+    def _results(self, x: Any) -> Array:
+        if (numbers := self.encoder.as_one) and (rows := self._plain_rows(x)) is not None:
+            return self.encoder.decode(self.outputs(numbers.encode(rows)))
+        return self.evaluate(self.read(x))
+
     def _squeezed(self, values: Array) -> Array:
         return values[:, 0] if len(self.targets) == 1 else values
 
     def predict(self, x: Any) -> Array:
         """Labels or quantities (rows,); for several targets, (rows, targets)."""
-        outputs = self.evaluate(self.read(x))
+        outputs = self._results(x)
         return self.classes[outputs.argmax(axis=1)] if self.encoder.classes else self._squeezed(outputs)
 
     def predict_proba(self, x: Any) -> Array:
         """(rows, classes)."""
         if not self.encoder.classes:
             raise InputError("a model of a quantity has no probabilities; use predict_interval")
-        return self.evaluate(self.read(x))
+        return self._results(x)
 
     def margins(self, level: float) -> Array:
         """Half the width of each target's prediction interval."""
@@ -100,7 +120,7 @@ class Model:
 
     def predict_interval(self, x: Any, level: float = 0.9) -> tuple[Array, Array]:
         """Lower and upper bounds that hold the true value in about this share of rows like those trained on."""
-        margins, outputs = self.margins(level), self.evaluate(self.read(x))
+        margins, outputs = self.margins(level), self._results(x)
         return self._squeezed(outputs - margins), self._squeezed(outputs + margins)
 
     def predict_frame(self, x: Any, level: float = 0.9) -> Any:

@@ -1,7 +1,8 @@
 """Between a table's own units and labels and the numbers that networks see. All of it is done in float64."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -73,7 +74,9 @@ class Quantity:
 
     def encode(self, values: Array) -> Array:
         z = (np.where(np.isnan(values), self.fill, values) - self.centre) / self.spread
-        return np.asarray(BEND * np.arcsinh(z / BEND) if self.bent else z)[:, None]
+        if self.bent is not False:
+            z = np.where(self.bent, BEND * np.arcsinh(z / BEND), z)
+        return np.asarray(np.minimum(np.maximum(z, -1e30), 1e30)).reshape(len(z), -1)
 
     def decode(self, z: Array) -> Array:
         return np.asarray((BEND * np.sinh(z / BEND) if self.bent else z) * self.gain + self.centre)
@@ -166,6 +169,14 @@ class Encoder:
     def classes(self) -> list[Any] | None:
         return self.targets[0].labels if isinstance(self.targets[0], Category) else None
 
+    @cached_property
+    def as_one(self) -> Quantity | None:
+        """If every input is a number, a `Quantity` with an array in each field, which encodes whole rows."""
+        if any(one.kind != "number" for one in self.inputs):
+            return None
+        fields: Any = map(np.array, zip(*map(astuple, self.inputs), strict=True))
+        return Quantity(*fields)
+
     def locate(self, table: Table, wanted: list[Column]) -> list[int]:
         """By name; or by position, if either table has no header."""
         found = all(table.find(one.name) is not None for one in wanted)
@@ -199,7 +210,7 @@ class Encoder:
     def encode(self, values: list[Array], dtype: Any = float) -> Array:
         x, at = np.empty((len(values[0]), sum(one.width for one in self.inputs)), dtype), 0
         for one, column in zip(self.inputs, values, strict=True):
-            x[:, at : at + one.width] = np.clip(one.encode(column), -1e30, 1e30)
+            x[:, at : at + one.width] = one.encode(column)
             at += one.width
         return x
 
@@ -219,7 +230,10 @@ class Encoder:
     def decode(self, outputs: Array) -> Array:
         """(rows, targets) in their own units, or (rows, classes) of probabilities."""
         if not self.classes:
-            quantities = [one for one in self.targets if isinstance(one, Quantity)]
-            return np.column_stack([one.decode(z) for one, z in zip(quantities, outputs.astype(float).T, strict=True)])
+            values = outputs.astype(float)
+            for k, one in enumerate(self.targets):
+                assert isinstance(one, Quantity)
+                values[:, k] = one.decode(values[:, k])
+            return values
         shares = np.clip(np.hstack([1 - outputs, outputs]) if len(self.classes) == 2 else outputs, 1e-300, 1)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))

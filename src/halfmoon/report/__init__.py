@@ -1,1 +1,1 @@
-"""Figures, and the self-contained pages that hold them."""
+"""What the lab's report and a fit's have in common: the page, its figures' style, and its two languages."""

@@ -19,6 +19,7 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from halfmoon.files import write
 
@@ -40,7 +41,6 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
     "svg.fonttype": "none",  # the viewer draws the text, so Chinese needs no font here
     "svg.hashsalt": "halfmoon",
 }
@@ -97,13 +97,14 @@ class Page:
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.filterwarnings("always", "Glyph")
-            figure, svg, png = Figure(figsize=(width, height)), io.BytesIO(), io.BytesIO()
+            figure, svg, png = Figure(figsize=(width, height), layout="constrained"), io.BytesIO(), io.BytesIO()
             yield figure
+            ConstrainedLayoutEngine().execute(figure)  # savefig would draw it all once more to do this
+            figure.set_layout_engine(None)
             figure.savefig(svg, **_SVG)
             fonts = b"font-family: 'DejaVu Sans', Verdana, 'Microsoft YaHei', 'PingFang SC', sans-serif"
             self._files[f"{name}.svg"] = re.sub(rb"font-family: 'DejaVu Sans'[^;\"]*", fonts, svg.getvalue())
             if self._png and not any("Glyph" in str(warning.message) for warning in caught):
-                figure.set_layout_engine("none")
                 figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 1})
                 self._files[f"{name}.png"] = png.getvalue()
 

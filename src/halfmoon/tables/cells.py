@@ -80,6 +80,8 @@ def is_date(cell: Any) -> bool:
 
 
 def kind_of(cell: Any) -> str:
+    if isinstance(cell, str) and _PLAIN.fullmatch(cell):
+        return "number"
     if is_missing(cell):
         return "missing"
     if number(cell, ".") is not None or number(cell, ",") is not None:
@@ -89,8 +91,10 @@ def kind_of(cell: Any) -> str:
 
 def decimal_marks(cells: Any) -> set[str]:
     """The marks that these cells prove to be in use: 2,5 proves a comma, but 1,234 proves nothing."""
-    readings = ([p for p in ".," if number(cell, p) is not None] for cell in cells if isinstance(cell, str))
-    return {marks[0] for marks in readings if len(marks) == 1}
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    comma = any(number(text, ".") is None and number(text, ",") is not None for text in texts)
+    point = any(number(text, ",") is None and number(text, ".") is not None for text in texts)
+    return set("," * comma + "." * point)
 
 
 def days(cells: Any, order: str) -> Array:

@@ -14,7 +14,7 @@ from halfmoon.tables import cells
 from halfmoon.tables.sources import Reading, Sheet
 
 _KIND_SAMPLE = 2000  # cells looked at to tell what a column holds
-_LARGEST = 1e150  # so that a square is finite
+LARGEST = 1e150  # so that a square is finite
 _SHORT_WORDS = {"no", "ok", "on", "off", "up", "all"}
 
 
@@ -40,6 +40,10 @@ class Table:
 
     def column(self, c: int) -> Any:
         return self.frame.iloc[:, c]
+
+    @property
+    def decimal_mark(self) -> str:
+        return "," if (self.reading.decimal or "".join(self.decimal_marks)) == "," else "."
 
     def find(self, name: Any) -> int | None:
         """The column with this name: exactly, or else without regard to letter case and spaces."""
@@ -98,10 +102,10 @@ class Table:
         if column.dtype.kind == "m":
             column = column.dt.total_seconds()
         values = column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "iufb" else self._spelled_numbers(c)
-        if np.fmax.reduce(values) > _LARGEST or np.fmin.reduce(values) < -_LARGEST:
+        if np.fmax.reduce(values) > LARGEST or np.fmin.reduce(values) < -LARGEST:
             raise self.fault(
                 c,
-                int(np.argmax(np.abs(values) > _LARGEST)),
+                int(np.argmax(np.abs(values) > LARGEST)),
                 "is too large to compute with; correct it, or leave it blank",
             )
         return np.asarray(values)

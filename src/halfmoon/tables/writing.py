@@ -36,11 +36,7 @@ class Output:
         own_names = table.names if table else []
         self.header = [*own_names, *(f"{name} (new)" if name in own_names else name for name in added.columns)]
         self._delimiter = ";" if table and table.sheet and table.sheet.delimiter == ";" else ","
-        self._comma = (
-            self._delimiter == ";"
-            and table is not None
-            and (table.reading.decimal or "".join(table.decimal_marks)) == ","
-        )
+        self._point = table.decimal_mark if table else "."
 
     def _own_rows(self, as_written: bool) -> Iterator[list[Any]]:
         if not (as_written and self._table and self._table.sheet):
@@ -71,7 +67,7 @@ class Output:
                 row[c] = row[c] and _inert(row[c]) if isinstance(row[c], str) else _inert(row[c])
             for c in floats:
                 text = "" if math.isnan(row[c]) else repr(row[c])
-                row[c] = text.replace(".", ",") if self._comma else text
+                row[c] = text.replace(".", self._point) if self._delimiter == ";" else text
             writer.writerow(row)
 
     def _write_workbook(self, path: Path) -> None:
@@ -80,9 +76,6 @@ class Output:
         if len(self._added) > _SHEET_ROWS or len(self.header) > _SHEET_COLUMNS:
             raise InputError(f"a worksheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns; write a .csv")
         rows: Iterable[Row] = map(list.__add__, self._own_rows(as_written=True), _rows_of(self._added))
-        point = (
-            "," if self._table and (self._table.reading.decimal or "".join(self._table.decimal_marks)) == "," else "."
-        )
         spelled = self._own.shape[1] if self._table and self._table.sheet and self._table.sheet.delimiter else 0
         with (
             path.open("wb") as file,
@@ -95,7 +88,7 @@ class Output:
                 for c, cell in enumerate(row):
                     # Times, percentages, and codes with leading zeros or over Excel's 15 digits stay text.
                     if r and c < spelled and not re.fullmatch(r"0\d+|\d{16,}|.*[:%].*", cell):
-                        cell = cell if (value := cells.number(cell, point)) is None else value
+                        cell = cell if (value := cells.number(cell, self._point)) is None else value
                     if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
                         sheet.write_datetime(r, c, cell, next(form for kind, form in formats if isinstance(cell, kind)))
                     elif isinstance(cell, int | float) and math.isfinite(cell):

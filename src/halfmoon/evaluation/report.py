@@ -20,7 +20,7 @@ MOST_SAMPLES, MOST_POINTS, MOST_RESPONSES = 200, 5000, 8
 
 
 def write_report(evaluation: Evaluation, path: Path, language: str) -> None:
-    page, classes = Page("halfmoon.report", language, png=True), evaluation.model.encoder.classes
+    page, classes = Page("halfmoon.evaluation", language, png=True), evaluation.model.encoder.classes
     if classes:
         _draw_classes(page, evaluation)
     for k in range(0 if classes else min(len(evaluation.names), MOST_TARGETS)):

@@ -12,7 +12,7 @@ _MOST_SETTINGS, _MOST_DOTS = 30, 200
 
 
 def draw_ranking(comparison: Comparison, folder: Path, language: str) -> None:
-    page = Page("halfmoon.report", language, png=True)
+    page = Page("halfmoon.evaluation", language, png=True)
     shown = {label: scores[np.isfinite(scores)] for label, scores in islice(comparison.scores.items(), _MOST_SETTINGS)}
     with page.figure("sweep", height=1 + 0.32 * len(shown)) as figure:
         axes = figure.add_subplot(xlabel=page.say("figure.validation_score", measure=comparison.measure))
