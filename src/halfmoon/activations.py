@@ -53,6 +53,14 @@ def leaky_relu_slope(a: Values) -> Values:
     return np.where(a > 0, 1.0, 0.01)
 
 
+def elu(n: Values) -> Values:
+    return np.maximum(n, 0) + (np.exp(np.minimum(n, 0)) - 1)
+
+
+def elu_slope(a: Values) -> Values:
+    return np.minimum(a + 1, 1)
+
+
 def softplus(n: Values) -> Values:
     return np.maximum(n, 0) + np.log1p(np.exp(-np.abs(n)))  # log(1 + exp(n)), the smooth ReLU
 
@@ -82,6 +90,7 @@ ACTIVATIONS = {
     "tanh": Activation(tanh, tanh_slope, -1, 1),
     "relu": Activation(relu, relu_slope, 0),
     "leaky_relu": Activation(leaky_relu, leaky_relu_slope),
+    "elu": Activation(elu, elu_slope, -1),
     "softplus": Activation(softplus, softplus_slope, 0),
     "exp": Activation(exp, exp_slope, 0),
 }
