@@ -59,3 +59,12 @@ def test_matlabs_column_biases_are_accepted_and_inputs_are_checked():
     assert network.predict([[10, 20]]).tolist() == [[11, 22]]
     with pytest.raises(hm.InputError, match=r"expected \(rows, 2\)"):
         network.predict(np.ones((2, 5)))
+
+
+@pytest.mark.parametrize("bad", [np.nan, -np.inf, 1e300])
+@pytest.mark.parametrize("place", [(0, 0), (40, 17), (69, 18)])
+def test_an_input_that_is_not_finite_is_named(bad, place):
+    network, x = hm.Network([np.ones((3, 19), np.float32)], [np.zeros(3)], ["tanh"]), np.zeros((70, 19))
+    x[place] = bad
+    with pytest.raises(hm.InputError, match=rf"x\[{place[0]}, {place[1]}\] is"):
+        network.predict(x)

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import halfmoon as hm
+from halfmoon.activations import ACTIVATIONS
 from halfmoon.cli import main
 from halfmoon.playground.settings import MAX_UPLOAD_BYTES
 
@@ -81,6 +82,7 @@ def test_settings_come_back_from_the_url(visit):
     page = visit()
     page.locator("#distance-slider").fill("2")
     page.click("#add-layer")
+    assert page.locator("#activation-1 option").all_inner_texts() == list(ACTIVATIONS)
     page.select_option("#activation-1", "relu")
     page.check("#race")
     page.select_option("[id='b.optimizer']", "adam")
@@ -137,7 +139,8 @@ def test_a_table_of_five_classes(visit):
 
 
 def test_mishaps_leave_the_page_working(visit):
-    page, message = (tab := visit("?hidden=999&optimizer=guess")), tab.locator("#message")
+    page = visit("?hidden=999&optimizer=guess")
+    message = page.locator("#message")
     expect(message).to_contain_text("default: hidden, optimizer")
     upload(page, "photo.csv", bytes(range(256)) * 20)
     expect(message).to_contain_text("could not be read. photo.csv")

@@ -254,3 +254,13 @@ def test_the_target_among_matlab_variables(tmp_path):
     assert targets(sets, sheet="P_train,T_train") == ["T_train"]
     with pytest.raises(hm.InputError, match="several sets"):
         targets(sets)
+
+
+def test_a_stray_cell_far_away_is_refused_and_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (HEADER, *ROWS):
+        book.active.append(row)
+    book.active.cell(10_000, 500, "x")
+    book.save(tmp_path / "stray.xlsx")
+    with pytest.raises(hm.InputError, match="row 10,000 and column 500"):
+        read_dataset(tmp_path / "stray.xlsx")

@@ -13,5 +13,6 @@ job, stopping         what is being trained, and when it stops
 descent               the loop over epochs
 prediction            the forward pass alone
 derivatives           gradients and Jacobians for the second-order optimizers
+lapack                Cholesky factors that release the GIL
 perceptron            the perceptron's own rule
 """

@@ -46,7 +46,8 @@ class Bench:
         return recipe
 
     def train(self, *arguments: Any, **options: Any) -> Run:
-        run = train(*arguments, **{"seed": self.seed, "threads": self.threads, "progress": False} | options)
+        options.setdefault("seed", self.seed)
+        run = train(*arguments, threads=self.threads, progress=False, **options)
         if run.stop_reason == "interrupted":
             raise KeyboardInterrupt
         return run

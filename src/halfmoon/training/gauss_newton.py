@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg.lapack import dpotrs
 
 from halfmoon.checks import Array
+from halfmoon.kernels.lapack import cholesky, inverse_cholesky
 from halfmoon.threads import side_by_side
-from halfmoon.training.lapack import cholesky, inverse_cholesky
 
 
 def _solve(matrix: Array, diagonal: Array | float, right: Array) -> Array:

@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 from numba.extending import get_cython_function_address
 
-from halfmoon.checks import Array
+from halfmoon.kernels.layout import Array
 
 
 def _call(name: str, flags: list[bytes], matrix: Array) -> None:
