@@ -147,6 +147,7 @@ def test_mishaps_leave_the_page_working(visit):
     upload(page, "large.csv", b"1,2,3\n" * (MAX_UPLOAD_BYTES // 6 + 1))
     expect(message).to_contain_text("larger than 10 MB")
     page.select_option("#data", "sine")
+    expect(status(page)).to_contain_text("RMSE")
     page.fill("#learning_rate", "1000")
     page.keyboard.press("Enter")
     page.click("#play")
