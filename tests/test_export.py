@@ -6,7 +6,6 @@ import shutil
 import subprocess
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 
@@ -48,7 +47,7 @@ def run_python(path, classes):
 
 
 def run_onnx(path, classes):
-    session = onnxruntime.InferenceSession(path)
+    session = pytest.importorskip("onnxruntime", reason="it has no build for this Python").InferenceSession(path)
     assert json.loads(session.get_modelmeta().custom_metadata_map["numbers"]) == NUMBERS
     results = session.run(None, {"numbers": NEW[NUMBERS].to_numpy(), "labels": NEW[[CATEGORY]].fillna("").to_numpy()})
     return results[-1], results[0].tolist()
