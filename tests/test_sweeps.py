@@ -75,6 +75,7 @@ def test_ctrl_c_keeps_what_has_finished(monkeypatch):
     result = hm.sweep(X, T, ONLINE.replace(epochs=1000), seeds=5000, threads=1)
     assert set(result.stop_reasons) == {"epochs", "interrupted"}
     assert np.isfinite(result.losses[result.stop_reasons == "epochs"]).all()
+    assert result.stop_reasons[result.final_losses.argmin()] == "epochs"
     with pytest.raises(hm.InputError, match="interrupted before"):
         result.network(int(result.epochs.argmin()) + 4000)
 

@@ -22,6 +22,8 @@ from halfmoon.tables.sources import Reading
 from halfmoon.tables.splits import Splitter
 from halfmoon.tables.table import Table
 
+READING_OPTIONS = {"task", "ignore", "categorical", *Reading.__dataclass_fields__}
+
 
 def read_dataset(
     x: Any, y: Any = None, task: str | None = None, ignore: Any = None, categorical: Any = None, **reading: Any
@@ -161,9 +163,8 @@ def _in_float64(networks: list[Network]) -> list[Network]:
 
 def fitter_for(x: Any, y: Any, options: dict[str, Any]) -> Fitter:
     """Sorts `options` into those for reading the data and those for fitting it."""
-    for_reading = {"task", "ignore", "categorical", *Reading.__dataclass_fields__}
-    dataset = read_dataset(x, y, **{name: value for name, value in options.items() if name in for_reading})
-    return Fitter.of(dataset, **{name: value for name, value in options.items() if name not in for_reading})
+    dataset = read_dataset(x, y, **{name: value for name, value in options.items() if name in READING_OPTIONS})
+    return Fitter.of(dataset, **{name: value for name, value in options.items() if name not in READING_OPTIONS})
 
 
 def fit(x: Any, y: Any = None, **options: Any) -> Model:

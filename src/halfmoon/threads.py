@@ -60,7 +60,7 @@ def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[]
         for other in filter(threading.Thread.is_alive, others):
             other.join()
     if errors:
-        raise errors[0]
+        raise min(errors, key=lambda error: isinstance(error, KeyboardInterrupt))  # the cause, not the hurry
 
 
 def work_through(

@@ -73,7 +73,7 @@ def test_a_team_equals_one_thread_to_the_last_bit(case, shards):
     for together in (False, True):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Costs, "shards", lambda self, threads: shards if self.by_row <= self.by_neuron else 1)
-            patch.setattr(Pace, "plan", lambda self, *_, together=together: (together and self._can_share, 7))
+            patch.setattr(Pace, "plan", lambda self, *_, together=together: (together and self.can_share, 7))
             runs.append(hm.train(x, t, recipe, sample_weight=weights, validation=(x, t, weights)))
     np.testing.assert_array_equal(reference.flat(runs[0].network), reference.flat(runs[1].network))
     np.testing.assert_array_equal(runs[0].validation_losses, runs[1].validation_losses)

@@ -139,9 +139,9 @@ def test_a_table_of_five_classes(visit):
 
 
 def test_mishaps_leave_the_page_working(visit):
-    page = visit("?hidden=999&optimizer=guess")
+    page = visit("?hidden=999&optimizer=guess&momentum=0.9")
     message = page.locator("#message")
-    expect(message).to_contain_text("default: hidden, optimizer")
+    expect(message).to_contain_text("hidden (1 … 100), optimizer (sgd, adam, rprop, lm, bayes), momentum")
     upload(page, "photo.csv", bytes(range(256)) * 20)
     expect(message).to_contain_text("could not be read. photo.csv")
     upload(page, "large.csv", b"1,2,3\n" * (MAX_UPLOAD_BYTES // 6 + 1))

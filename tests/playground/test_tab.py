@@ -72,6 +72,12 @@ def test_an_upload_starts_with_sensible_columns():
     assert reply["scene"]["classes"] == ["0", "1", "2"]
 
 
+def test_a_target_is_kept_when_the_old_one_cannot_take_its_place_as_an_input():
+    table = TABLE.assign(grade=TABLE.grade.map("xyz".__getitem__))
+    reply = upload(Tab(), table, first="grade", second="other", target="a")
+    assert (reply["scene"]["target"]["name"], reply["corrections"]["first"]) == ("a", 'it\'s "b"')
+
+
 @pytest.mark.parametrize(
     ("table", "chosen", "key"),
     [

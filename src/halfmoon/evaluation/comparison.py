@@ -77,7 +77,7 @@ def compare(
         counts = {
             "seeds": len(finished),
             "diverged": int(np.isinf(finished).sum()),
-            "epochs_run": group["epochs_run"].median(),
+            "epochs_run": group["epochs_run"][group[measure].notna()].median(),
         }
         rows.append(setting | dict(zip(("median", "q1", "q3", "best", "worst"), spread, strict=True)) | counts)
         labelled.append((", ".join(f"{name}={value}" for name, value in setting.items()), finished))

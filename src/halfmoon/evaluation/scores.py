@@ -48,7 +48,7 @@ def score(predictions: Predictions, names: list[Any]) -> dict[str, Any]:
         return {"rows": len(truth), **means, "by_target": dict(zip(names, each, strict=True))}
     guesses, labels = outputs.argmax(axis=1), np.arange(len(names))
     precision, recall, f1, counts = metrics.precision_recall_fscore_support(
-        truth, guesses, labels=labels, zero_division=0
+        truth, guesses, labels=labels, average=None, zero_division=0
     )
     by_class = [
         {

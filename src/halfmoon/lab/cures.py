@@ -92,26 +92,28 @@ def _minima(bench: Bench) -> Results:
 
 
 def _architecture(bench: Bench) -> list[Results]:
-    rows = []
+    rows, maps = [], []
+    for distance in (-4, -6):
+        moons = Moons(bench, distance=distance)
+        many = bench.sweep(moons.scaled(moons.x), moons.t, moons_recipe(bench))
+        errors = [moons.test_errors(many.network(k)) for k in range(len(many))]
+        search = partial(fit, moons.x, moons.t, seed=bench.seed, effort="quick", progress=False)
+        model: Any = search()
+        rows.append(
+            {
+                "distance": distance,
+                "seconds": partial(timeit, search, number=1),
+                "chosen": list(dict.fromkeys("-".join(map(str, network.sizes)) for network in model.networks)),
+                "errors": (model.predict(moons.test_x) != moons.test_t).sum(),
+                "lecture_median": np.median(errors),
+                "lecture_worst": max(errors),
+            }
+        )
+        maps.append((over_plane(model.predict_proba, moons.x, 200)[..., 1], moons.x, moons.t))
     with bench.page.figure("cure_architecture", height=2.5) as figure:
-        for axes, distance in zip(figure.subplots(1, 2), (-4, -6), strict=True):
-            moons = Moons(bench, distance=distance)
-            many = bench.sweep(moons.scaled(moons.x), moons.t, moons_recipe(bench))
-            errors = [moons.test_errors(many.network(k)) for k in range(len(many))]
-            search = partial(fit, moons.x, moons.t, seed=bench.seed, effort="quick", progress=False)
-            model: Any = search()
-            rows.append(
-                {
-                    "distance": distance,
-                    "seconds": partial(timeit, search, number=1),
-                    "chosen": list(dict.fromkeys("-".join(map(str, network.sizes)) for network in model.networks)),
-                    "errors": (model.predict(moons.test_x) != moons.test_t).sum(),
-                    "lecture_median": np.median(errors),
-                    "lecture_worst": max(errors),
-                }
-            )
-            draw_map(axes, over_plane(model.predict_proba, moons.x, 200)[..., 1], moons.x, moons.t, (0, 1), 1.5)
-            axes.set_title(f"d = {distance}")
+        for axes, row, shown in zip(figure.subplots(1, 2), rows, maps, strict=True):
+            draw_map(axes, *shown, (0, 1), 1.5)
+            axes.set_title(f"d = {row['distance']}")
             axes.set_axis_off()
     return rows
 

@@ -107,7 +107,7 @@ class Painter:
         outputs = network.predict(self._grids[size])
         if self._is_curve:
             return _plain(np.clip(self._height(outputs), -1, 2))
-        return _picture(*self._colouring((outputs + 1) / 2 if side.signed else outputs))
+        return _picture(*self._colouring((outputs + 1) / 2 if side.data.is_signed else outputs))
 
     def _responses(self, network: Network) -> list[list[Any]]:
         """Each input's and neuron's output over the view. An unbounded layer is scaled by its largest."""
@@ -134,7 +134,7 @@ class Painter:
         return {
             "seeds": seeds,
             "outputs": self._outputs(chosen.network, side, _LARGE),
-            "score": _finite(self._data.score(chosen.network)),
+            "score": _finite(side.data.score(chosen.network)),
             "weights": [_plain(matrix, 3) for matrix in chosen.network.weights],
             "biases": [_plain(vector, 3) for vector in chosen.network.biases],
             "responses": self._responses(chosen.network),

@@ -98,14 +98,14 @@ class Upload:
             raise Refusal("few_columns", name=self.name)
 
     def columns(self, chosen: Settings) -> Settings:
-        """The choice if this table has those columns; otherwise the last as the target, and the first two numbers."""
+        """The choice if this table has those columns; otherwise its target or the last, and the first two numbers."""
         if (
             chosen["target"] in self.targets
             and chosen["first"] in self.inputs
             and chosen["second"] in ("", *self.inputs)
         ):
             return chosen
-        target = max(self.targets[::-1], key=self._sound.__contains__)
+        target = max(self.targets[::-1], key=lambda name: (name == chosen["target"], name in self._sound))
         inputs = sorted((name for name in self.inputs if name != target), key=lambda name: name not in self._sound)
         first, second, *_ = [*inputs, "", ""]
         return {"first": first, "second": second if second in self._sound else "", "target": target, "task": ""}

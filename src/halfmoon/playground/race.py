@@ -45,10 +45,8 @@ class Side:
             raise Refusal("many_weights", weights=weights, limit=MAX_WEIGHTS)
         if Costs(self.recipe, self.sizes, len(data.x)).alone > _LONGEST_STEP_SECONDS * CYCLES_PER_SECOND:
             raise Refusal("slow_step", weights=weights, rows=len(data.x))
-        self.signed = self.recipe.output == "tanh"  # the classes are then -1 and +1
-        self.training, test = (
-            Examples(x, 2 * t - 1 if self.signed else t) for x, t in ((data.x, data.t), (data.test_x, data.test_t))
-        )
+        self.data = data = data.signed() if self.recipe.output == "tanh" else data
+        self.training, test = Examples(data.x, data.t), Examples(data.test_x, data.test_t)
         self.networks = [Paced(self.recipe, seed, self.training, test) for seed in range(SEEDS)]
         self.last_steps: dict[int, tuple[Network, int]] = {}  # by seed: the network before a single step, and the row
 

@@ -38,6 +38,10 @@ class Setting:
     when: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # it is shown only with these other values
     per_layer: bool = False  # a list, with commas
 
+    @property
+    def allowed(self) -> str:
+        return f"{self.span[0]:g} … {self.span[1]:g}" if self.span else ", ".join(filter(None, self.choices))
+
     def allows(self, text: str) -> bool:
         parts = (text.split(",") if text else []) if self.per_layer else [text]
         return len(parts) <= MAX_LAYERS and all(map(self._allows_one, parts))
@@ -92,10 +96,11 @@ SETTINGS = {
 
 
 def settle(given: Mapping[str, Any]) -> tuple[Settings, list[str]]:
-    """Every setting's value, and the names of those whose given value gave way to the default."""
+    """Every setting's value, and those that were refused, each with what it allows."""
     texts = {name: str(given.get(name, setting.default)) for name, setting in SETTINGS.items()}
     refused = [name for name, text in texts.items() if not SETTINGS[name].allows(text)]
-    return texts | {name: SETTINGS[name].default for name in refused}, refused
+    complaints = [f"{name} ({SETTINGS[name].allowed})" for name in refused] + sorted(given.keys() - SETTINGS.keys())
+    return texts | {name: SETTINGS[name].default for name in refused}, complaints
 
 
 def part(settings: Settings, *groups: str) -> Settings:

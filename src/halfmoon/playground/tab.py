@@ -11,6 +11,7 @@ python   the script of the chosen seed of "side"; and model, its model file
 """
 
 import base64
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,9 @@ Reply = dict[str, Any]
 
 
 def complaint(error: InputError, key: str = "unusable") -> Reply:
-    return {"key": error.key, **error.values} if isinstance(error, Refusal) else {"key": key, "reason": str(error)}
+    if isinstance(error, Refusal):
+        return {"key": error.key, **error.values}
+    return {"key": key, "reason": re.sub(r"(pass|leave it out with) --ignore.*", "choose another column", str(error))}
 
 
 class Tab:
@@ -82,7 +85,7 @@ class Tab:
             if command == "python":
                 return {"python": script(race.problem, side, seed)}
             with tempfile.TemporaryDirectory() as folder:
-                race.problem.data.model(side.networks[seed].network).save(path := Path(folder, "model.halfmoon"))
+                side.data.model(side.networks[seed].network).save(path := Path(folder, "model.halfmoon"))
                 return {"model": base64.b64encode(path.read_bytes()).decode()}
         if command == "play":
             seconds = checks.number("seconds", request.get("seconds"), at_least=0)

@@ -17,11 +17,12 @@ from halfmoon.sweeps.remote import hand_over
 from halfmoon.sweeps.result import Outcome, Sweep
 from halfmoon.sweeps.tasks import Task, divide, divide_for_card
 from halfmoon.threads import cores, work_through
+from halfmoon.training.cohort import Cohort
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
-from halfmoon.training.families import enrol, one_blas_thread
+from halfmoon.training.families import one_blas_thread
 
-__all__ = ["Sweep", "enrol", "sweep"]
+__all__ = ["Sweep", "sweep"]
 
 
 def sweep(
@@ -45,8 +46,8 @@ def sweep(
     """
     if not isinstance(recipe, Recipe | None):
         raise InputError(f"recipe must be a halfmoon.Recipe, not {type(recipe).__name__}")
-    if not hasattr(executor, "submit") and executor is not None:
-        raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+    if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
+        raise InputError(f"executor must be a concurrent.futures.Executor that has been started, not {executor!r}")
     if (device := checks.choice("device", device, ("cpu", "cuda"))) == "cuda" and executor is not None:
         raise InputError("device cuda is this machine's GPU, and an executor's workers use their CPUs; pass only one")
     threads = cores() if threads is None else min(checks.whole("threads", threads, 1), cores())
@@ -60,8 +61,11 @@ def sweep(
     caller = threading.current_thread()
     done: dict[int, float] = {}  # networks' worth of work done in each task, by its first network
 
+    def enrol(task: Task) -> Cohort:
+        return CardDescent(task.entrants(training), card) if card else task.enrol(training, held_out)
+
     def run(task: Task) -> None:
-        cohort = CardDescent(task.entrants(training), card) if card else task.enrol(training, held_out)
+        cohort = enrol(task)
 
         def report() -> None:
             done[task.networks[0]] = cohort.fractions().sum()
@@ -79,6 +83,9 @@ def sweep(
         bar.show(sum(done.copy().values()) / len(result))
 
     with catching_interrupt() as interrupted, Progress("sweep", progress) as bar, one_blas_thread(grid.recipes):
+        for task in together if card else []:
+            if task.recipes[0].time_limit:  # which another shape's compiling would use up
+                enrol(task).advance(0)
         if executor is None:
             work_through(together, run, threads, interrupted, watch)
             work_through(in_turn, run, 1, interrupted, watch)

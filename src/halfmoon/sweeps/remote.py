@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 from halfmoon.errors import InputError, needing
 from halfmoon.sweeps.result import Outcome
 from halfmoon.sweeps.tasks import Task
+from halfmoon.training.descent import Descent
 from halfmoon.training.driver import drive
 from halfmoon.training.examples import Examples
 from halfmoon.training.families import one_blas_thread
@@ -35,6 +37,8 @@ def connect(address: str) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:
+        if not client.nthreads():
+            warnings.warn(f"the scheduler at {address} has no workers yet; waiting for one", stacklevel=1)
         yield client.get_executor()
 
 
@@ -51,19 +55,21 @@ def _bundles(tasks: list[Task]) -> list[list[Task]]:
     return bundles
 
 
-def train_networks(tasks: list[Task], given: Data | Path) -> list[Outcome] | None:
+def train_networks(tasks: list[Task], stop: threading.Event | None, given: Data | Path) -> list[Outcome] | None:
     """Runs on a worker. It returns None if the data is in a file that this worker cannot see."""
     if isinstance(given, Path):
         import joblib
 
         if not given.exists():
             return None
-        return train_networks(tasks, joblib.load(given, mmap_mode="r"))
+        return train_networks(tasks, stop, joblib.load(given, mmap_mode="r"))
     outcomes = []
     with one_blas_thread([task.recipes[0] for task in tasks]):
         for task in tasks:
             cohort = task.enrol(*given)
-            drive(cohort, threading.Event(), lambda: None)
+            if isinstance(cohort, Descent):
+                cohort.pace.can_share = False  # the executor shares out the cores; one thread gets the same bits
+            drive(cohort, stop or threading.Event(), lambda: None)
             outcomes.append(Outcome.of(cohort))
     return outcomes
 
@@ -96,11 +102,12 @@ def hand_over(
 ) -> None:
     """Record each task as it is finished, and call `watch` meanwhile. An error or Ctrl-C cancels the rest."""
     executor = executor.get_executor() if hasattr(executor, "get_executor") else executor  # a Dask client
+    stop = interrupted if isinstance(executor, ThreadPoolExecutor) else None
     waiting: dict[Future[Any], list[Task]] = {}
     finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
     def submit(bundle: list[Task], given: Any) -> None:
-        future = executor.submit(partial(train_networks, bundle), given)
+        future = executor.submit(partial(train_networks, bundle, stop), given)
         waiting[future] = bundle
         future.add_done_callback(finished.put)
 
@@ -113,13 +120,15 @@ def hand_over(
 
     with _shared(executor, data) as shared:
         try:
-            for bundle in _bundles(tasks):
+            for bundle in takewhile(lambda _: not interrupted.is_set(), _bundles(tasks)):
                 submit(bundle, shared)
             while waiting and not interrupted.is_set():
                 watch()
                 with suppress(Empty):
-                    if (future := finished.get(timeout=0.1)) and not interrupted.is_set():  # which fails a pool's tasks
+                    if (future := finished.get(timeout=0.1)) and not interrupted.is_set():
                         collect(waiting.pop(future), future.result())
         finally:
-            for future in waiting:
-                future.cancel()
+            begun = [future for future in waiting if not future.cancel()]
+        for future in begun:
+            if future.done() and not future.exception() and future.result():  # Ctrl-C fails a process pool's tasks
+                collect(waiting[future], future.result())

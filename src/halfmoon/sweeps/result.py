@@ -38,7 +38,7 @@ class Sweep:
 
     seeds, epochs, stop_reasons     (networks,)
     losses, validation_losses       (networks, most epochs), NaN after a network's last epoch
-    final_losses                    (networks,): the last epoch's loss; infinite for a network that diverged
+    final_losses                    (networks,): the last epoch's loss; infinite for one that diverged or has none
     validation_scores               (networks,): the lowest validation loss, which is that of the weights
     effective_parameters            (networks,), under optimizer bayes
     weights                         (networks, most parameters): W1 row by row, b1, W2, b2 and so on, then NaN
@@ -59,7 +59,7 @@ class Sweep:
             )
         self.seeds = np.tile(grid.seeds, len(grid.recipes))
         self.epochs = np.zeros(count, int)
-        self.losses, self.final_losses = np.full((count, epochs), np.nan), np.full(count, np.nan)
+        self.losses, self.final_losses = np.full((count, epochs), np.nan), np.full(count, np.inf)
         self.validation_losses = np.full((count, epochs), np.nan) if validated else None
         self.validation_scores = np.full(count, np.nan)
         self.effective_parameters = np.full(count, np.nan)
@@ -72,7 +72,7 @@ class Sweep:
         self.losses[networks, : losses.shape[2]] = losses[0]
         self.effective_parameters[networks] = outcome.effective_parameters
         last = self.losses[networks, watches["epochs"] - 1]
-        self.final_losses[networks] = np.where(watches["reason"] == DIVERGED, np.inf, last)
+        self.final_losses[networks] = np.where((watches["reason"] == DIVERGED) | np.isnan(last), np.inf, last)
         if self.validation_losses is not None:
             self.validation_losses[networks, : losses.shape[2]] = losses[1]
             self.validation_scores[networks] = watches["best_loss"]

@@ -28,7 +28,7 @@ _shared_settings = attrgetter(*(name for name in FIELDS if name not in _OWN_SETT
 
 _TASK_SECONDS = 0.04  # long enough to hide the cost of setting a task up
 _TASK_NUMBERS = 1 << 18  # parameters and losses in a task, which bounds the working memory
-_CARD_NUMBERS = 1 << 25  # the same for all the tasks that are on a GPU at once
+_CARD_NUMBERS = 1 << 27  # the same for all the tasks that are on a GPU at once
 _CARD_GROUPS = 64  # a smaller task would not repay its launches
 
 

@@ -35,6 +35,8 @@ def as_table(data: Any, reading: Reading | None = None, name: str = "x") -> Tabl
     try:
         if isinstance(data, dict) and not any(map(np.ndim, data.values())):
             data = [data]
+        if isinstance(data, list | tuple) and len({len(row) for row in data if isinstance(row, list | tuple)}) > 1:
+            raise ValueError("its rows differ in length")
         frame = pd.DataFrame(data, copy=False)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must be a table of rows and columns: {error}") from None

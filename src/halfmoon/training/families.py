@@ -1,5 +1,6 @@
 """Which family of optimizers trains a recipe."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +13,9 @@ from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.descent import Descent
 from halfmoon.training.examples import Examples
 from halfmoon.training.starts import draw_starts
+
+_TURN = threading.Lock()
+_limits: list[Any] = []
 
 
 def enrol(entrants: Entrants, training: Examples, validation: Examples | None, members: int, threads: int) -> Cohort:
@@ -47,6 +51,13 @@ def one_blas_thread(recipes: list[Recipe]) -> Iterator[None]:
     """NumPy's and SciPy's BLAS each keep threads spinning, which would fight each other and ours for the cores."""
     if all(recipe.optimizer in DESCENT for recipe in recipes):
         yield
-    else:
-        with _libraries().limit(limits=1, user_api="blas"):
-            yield
+        return
+    with _TURN:  # calls on several threads overlap, so the first sets the limit and the last lifts it
+        _limits.append(_limits[0] if _limits else _libraries().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _TURN:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()

@@ -17,13 +17,13 @@ class Pace:
     """Seconds a step, alone and together. Busy or distant cores can make a team slower, so both are kept timed."""
 
     def __init__(self, guess: float, can_share: bool) -> None:
-        self._can_share, self._slices = can_share, 0
+        self.can_share, self._slices = can_share, 0
         self._seconds = {False: guess, True: guess / 2}
 
     def plan(self, seconds: float, steps_left: int) -> tuple[bool, int]:
         """Whether to work together in the next slice, and for how many steps."""
         together = False
-        if self._can_share and steps_left * self._seconds[False] > _TRIAL_SECONDS:
+        if self.can_share and steps_left * self._seconds[False] > _TRIAL_SECONDS:
             together = self._seconds[True] < self._seconds[False]
             if self._slices == 0:
                 seconds = min(seconds, 4 * _TRIAL_SECONDS)

@@ -79,7 +79,7 @@ function paint() {
   if (!frame) return;
   const racing = frame.sides.length > 1;
   sides[1].hidden = !racing;
-  const view = { rows, seed: frame.seed, letter: 0.86 * rem(), extent: extentOf(sides.map((side) => side.history)) };
+  const view = { rows, seed: frame.seed, picked: +controls.values.seed, letter: 0.86 * rem(), extent: extentOf(sides.map((side) => side.history)) };
   frame.sides.forEach((part, k) => {
     const name = { letter: "AB"[k], other: "BA"[k], optimizer: wordFor("optimizer", controls.values[`${k ? RIVAL : ""}optimizer`]) };
     sides[k].paint(part, { ...view, name, rival: racing ? sides[1 - k] : null });
@@ -137,7 +137,8 @@ async function request(...wanted) {
   try {
     while (!closed && (requests.length || playing || frame?.behind)) {
       const seconds = (performance.now() - lastAsked) / 1000;
-      const asked = { ...(requests.shift() ?? { do: playing ? "play" : "show" }), seconds, settings: { ...controls.values } };
+      const { linked, ...next } = requests.shift() ?? { do: playing ? "play" : "show" };
+      const asked = { ...next, seconds, settings: { ...linked, ...controls.values } };
       lastAsked = performance.now();
       show(asked, await line.ask(asked));
       if (!requests.length) await nextFrame();
@@ -179,4 +180,4 @@ addEventListener("pagehide", () => line.socket.close());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 showControls();
-request({ do: "show" });
+request({ do: "show", linked: Object.fromEntries(new URLSearchParams(location.search)) }); // so that strangers are named

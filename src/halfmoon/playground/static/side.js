@@ -51,8 +51,8 @@ export class Side {
     this.top.hidden = this.detail.hidden = hidden;
   }
 
-  /** `rival` is the other side of a race, if there is one. */
-  paint(frame, { rows, seed, name, rival, extent, letter }) {
+  /** `rival` is the other side of a race, if there is one. `picked` is the reader's seed, which a frame may lag. */
+  paint(frame, { rows, seed, picked, name, rival, extent, letter }) {
     const { scene } = rows, size = this.tiles[0].clientWidth, chosen = frame.seeds[seed];
     paintLarge($(".large", this.top), frame.outputs, rows, letter);
     paintChart($(".chart", this.top), this.history, rival?.history, seed, extent, letter);
@@ -62,7 +62,7 @@ export class Side {
       paintSmall(canvas, outputs, rows, size);
       this.tiles[k].className = state;
       caption.textContent = state === "diverged" ? say(state) : brief(losses[0], 2);
-      Object.assign(radio, { checked: k === seed, ariaLabel: `${say("seed", { seed: k })}: ${caption.textContent}` });
+      Object.assign(radio, { checked: k === picked, ariaLabel: `${say("seed", { seed: k })}: ${caption.textContent}` });
     });
 
     const sizes = frame.responses.map((layer) => layer.length).join("-"), prefix = rival ? `${name.letter} · ` : "";

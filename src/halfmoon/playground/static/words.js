@@ -126,7 +126,7 @@ const WORDS = {
   closed: ["The playground has stopped. Run halfmoon play again, and reload this page.", "实验台已停止。请重新运行 halfmoon play，然后刷新本页。"],
   many_tabs: ["The playground is open in {limit} tabs, which is the limit. Close one, and reload this page.", "实验台已在 {limit} 个标签页中打开，达到上限。请关闭一个后刷新本页。"],
   some_diverged: ["Networks that diverged: {count}. Lower the learning rate or the starting range.", "有 {count} 个网络发散。请减小学习率或初始权值范围。"],
-  refused: ["Not allowed, and set back to its default: {names}.", "以下设置的取值无效，已恢复默认值：{names}。"],
+  refused: ["Not offered here, and left at its default: {names}.", "以下设置的取值无效，已恢复默认值：{names}。"],
   many_weights: ["This network has {weights} weights, and the limit here is {limit}. Use fewer neurons.", "该网络有 {weights} 个权值，超过上限 {limit}。请减少神经元。"],
   slow_step: ["A step with {weights} weights on {rows} rows is too slow to watch. Use fewer neurons, or Adam with small batches.", "{weights} 个权值、{rows} 个样本的单步计算太慢。请减少神经元，或改用小批量的 Adam。"],
   no_file: ["Open a table. A link holds the settings, but never the file.", "请打开一个表格。链接只保存设置，不包含文件。"],
