@@ -47,7 +47,7 @@ def once(work):
 
 
 def seconds(work):
-    """The median of warm runs: at least three, for half a second. A run of over ten seconds is not repeated."""
+    """The median of warm runs: at least three, for half a second. Of runs over ten seconds, the better of two."""
     time.sleep(0.2)  # a peer's threads spin for a while after their work
     if (first := once(work)) > 10:
         return min(first, once(work))

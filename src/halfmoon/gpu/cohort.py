@@ -90,9 +90,8 @@ class CardDescent(Stepwise):
 
     def take_steps(self, steps: int, epochs: range, losses: Array, together: bool) -> float:
         began, rows, batch = time.perf_counter(), len(self.training), self.method.batch_size
-        final, within = divmod(
-            min(self.steps_taken() + steps, epochs.stop * self.steps_per_epoch) - 1, self.steps_per_epoch
-        )
+        last_step = min(self.steps_taken() + steps, epochs.stop * self.steps_per_epoch) - 1
+        final, within = divmod(last_step, self.steps_per_epoch)
         epochs, last = range(epochs.start, final + 1), min((within + 1) * batch, rows)
         losses = losses[: 2 if self.validation else 1]
         arrays = [self._send(array) for array in (self._orders(epochs), self.rates(epochs), losses)]

@@ -149,10 +149,8 @@ def kernel_for(formulas: Formulas) -> Any:
 
         for epoch in range(epochs):
             first, last = part.first if epoch == 0 else 0, part.last if epoch == epochs - 1 else rows
-            order, rate = (
-                part.orders[min(epoch, part.orders.shape[0] - 1)],
-                real(part.rates[epoch, state.recipe_of[group, member]]),
-            )
+            order = part.orders[min(epoch, part.orders.shape[0] - 1)]
+            rate = real(part.rates[epoch, state.recipe_of[group, member]])
             if direct:
                 for position in range(first, last):
                     row = order[position]

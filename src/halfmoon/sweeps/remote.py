@@ -125,7 +125,8 @@ def hand_over(
             while waiting and not interrupted.is_set():
                 watch()
                 with suppress(Empty):
-                    if (future := finished.get(timeout=0.1)) and not interrupted.is_set():
+                    future = finished.get(timeout=0.1)
+                    if not interrupted.is_set():
                         collect(waiting.pop(future), future.result())
         finally:
             begun = [future for future in waiting if not future.cancel()]

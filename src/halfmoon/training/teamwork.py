@@ -10,7 +10,8 @@ from halfmoon.kernels.layout import aligned_zeros
 from halfmoon.threads import side_by_side
 
 _TRIAL_SECONDS = 0.0015
-_SLICES_BETWEEN_TRIALS = 8
+_TRIAL_STEPS = 16  # at least, for a team, whose first steps find its memory cold
+_SLICES_BETWEEN_TRIALS = 4
 
 
 class Pace:
@@ -22,7 +23,7 @@ class Pace:
 
     def plan(self, seconds: float, steps_left: int) -> tuple[bool, int]:
         """Whether to work together in the next slice, and for how many steps."""
-        together = False
+        together, most = False, seconds
         if self.can_share and steps_left * self._seconds[False] > _TRIAL_SECONDS:
             together = self._seconds[True] < self._seconds[False]
             if self._slices == 0:
@@ -31,6 +32,8 @@ class Pace:
                 together, seconds = False, min(seconds, _TRIAL_SECONDS)
             elif self._slices % _SLICES_BETWEEN_TRIALS == 0 and self._seconds[not together] < seconds:
                 together, seconds = not together, min(seconds, _TRIAL_SECONDS)
+            if together:
+                seconds = min(max(seconds, _TRIAL_STEPS * self._seconds[True]), most)
             self._slices += 1
         return together, max(1, int(seconds / self._seconds[together]))
 
