@@ -58,7 +58,6 @@ def files(folder):
 def commands(folder):
     small, large, model = folder / "small.csv", folder / "large.csv", folder / "model.halfmoon"
     table(1030, 8).to_csv(small, index=False)
-    table(10**6, 8).to_csv(large, index=False)
     for work, arguments, limit in (
         ("--help", [], None),
         ("explain", [], None),
@@ -68,12 +67,15 @@ def commands(folder):
         ("export, to ONNX", [model, "--to", "onnx", "--out", folder / "model.onnx"], None),
     ):
         yield Line("command", work, seconds(partial(halfmoon, work.partition(",")[0], *arguments)), "limit", limit)
+    table(10**6, 19).to_csv(large, index=False)
+    hm.fit(table(2000, 19), progress=False).save(model)
+    export(hm.load(model), "onnx", folder / "model.onnx")
     predict = "predict", model, large, "--out", folder / "out.csv"
     theirs = seconds(partial(python, "-c", BY_HAND, folder / "model.onnx", large, folder / "out.csv"))
     note = f"peaks at {peak_bytes('-m', 'halfmoon', *predict) / large.stat().st_size:.1f} times the file"
     yield Line(
         "command",
-        "predict, a million rows",
+        "predict, a million rows of 20",
         seconds(partial(halfmoon, *predict)),
         "pandas and onnxruntime",
         theirs,

@@ -52,8 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def program() -> NoReturn:
-    """`main` in a process of its own, which spares the collector from searching the libraries' objects for garbage."""
-    gc.set_threshold(200_000)
+    """`main` in a process of its own, which spares the collector its searches through every library's objects."""
+    gc.set_threshold(2000, 20, 1000)
     status = main()
     gc.freeze()
     sys.exit(status)
