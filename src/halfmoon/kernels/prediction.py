@@ -51,14 +51,10 @@ def predict_rows(layer_bytes: Array, parameters: Array, inputs: tuple[int, ...],
         sound &= _copy_rows(table, first, first + count - 1, rows, layers[0].inputs, a)
         for m in range(len(layers)):
             layer = layers[m]
-            weights, biases = (
-                Matrix(start(parameters) + layer.weights, layer.stride, 1),
-                start(parameters) + layer.biases,
-            )
+            weights = Matrix(start(parameters) + layer.weights, layer.stride, 1)
+            biases = Matrix(start(parameters) + layer.biases, 0, 1)
             net_inputs = Matrix(values + layer.target * rows, (layer.neurons + n - 1) & -n, 1)
-            multiply(
-                Product(net_inputs, a, weights, Matrix(biases, 0, 1), rows, layer.inputs, False), net_inputs.stride
-            )
+            multiply(Product(net_inputs, a, weights, biases, rows, layer.inputs, False), net_inputs.stride)
             a = net_inputs
             if layer.activation == SOFTMAX:
                 for at in range(0, rows * a.stride, a.stride):
