@@ -61,6 +61,6 @@ def draw_band(axes: Axes, steps: Array, quartiles: Array, **style: Any) -> None:
 
 def quartiles(values: Array) -> Array:
     """(3, ...) over the first axis. A run that diverged counts as worse than any other."""
-    return np.asarray(
-        np.quantile(np.where(np.isnan(values), np.inf, values), [0.25, 0.5, 0.75], axis=0, method="nearest")
-    )
+    values = np.where(np.isnan(values), np.inf, values)
+    low, high = np.quantile(values, [0.25, 0.75], axis=0, method="nearest")  # interpolating infinity gives NaN
+    return np.array([low, np.median(values, axis=0), high])
