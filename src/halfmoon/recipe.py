@@ -49,6 +49,11 @@ def usable_by(optimizer: Any, settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if optimizer in _ONLY_FOR.get(name, OPTIMIZERS)}
 
 
+def parameter_count(sizes: Sequence[int]) -> int:
+    """The weights and biases of a network with these inputs and layers."""
+    return sum((inputs + 1) * neurons for inputs, neurons in pairwise(sizes))
+
+
 def activation_name(name: str, value: Any, is_output: bool = False) -> str:
     chosen = checks.choice(name, value, [*ACTIVATIONS, *ALIASES, *["softmax"] * is_output])
     return ALIASES.get(chosen, chosen)

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from halfmoon.activations import ACTIVATIONS
+
 Emit = Callable[..., Any]  # from a NumPy function's name and its operands (terms or floats) to a term
 
 
@@ -55,6 +57,6 @@ _COMPOUND: dict[np.ufunc, Callable[..., Any]] = {
 }
 
 
-def spell(formula: Callable[[Any], Any], argument: str, emit: Emit) -> str:
-    """The term of a formula of one number."""
-    return str(formula(Traced(argument, emit)).item())
+def spell(activation: str, argument: str, emit: Emit) -> str:
+    """The term of an activation's output."""
+    return str(ACTIVATIONS[activation].function(Traced(argument, emit)).item())

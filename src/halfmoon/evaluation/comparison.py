@@ -70,10 +70,9 @@ def compare(
     rows, labelled = [], []
     for _, group in networks.groupby(np.arange(len(networks)) // seeds):
         finished, setting = group[measure].dropna().to_numpy(), group.iloc[0][list(vary)].to_dict()
-        spread: Any = (
-            np.quantile(finished, [0.5, 0.25, 0.75, 0, 1], method="nearest") if len(finished) else [np.nan] * 5
-        )
-        spread[0] = np.median(finished) if len(finished) else np.nan
+        spread = [np.nan] * 5
+        if len(finished):
+            spread = [np.median(finished), *np.quantile(finished, [0.25, 0.75, 0, 1], method="nearest")]
         counts = {
             "seeds": len(finished),
             "diverged": int(np.isinf(finished).sum()),

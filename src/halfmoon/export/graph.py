@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from halfmoon.activations import ACTIVATIONS
 from halfmoon.model import Model
 from halfmoon.model.encoder import BEND, Category, Column, Quantity
 from halfmoon.tracing import spell
@@ -67,11 +66,7 @@ def onnx_bytes(model: Model) -> bytes:
         a = x
         for weights, biases, activation in zip(network.weights, network.biases, network.activations, strict=True):
             a = node("Gemm", a, weights, biases, transB=1)
-            a = (
-                node("Softmax", a, axis=1)
-                if activation == "softmax"
-                else spell(ACTIVATIONS[activation].function, a, graph.emit)
-            )
+            a = node("Softmax", a, axis=1) if activation == "softmax" else spell(activation, a, graph.emit)
         total = node("Add", total, a) if total else a
     a = node("Div", total, float(len(model.networks)))
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from halfmoon.activations import ACTIVATIONS
 from halfmoon.model import Model
 from halfmoon.model.encoder import BEND
 from halfmoon.tracing import spell
@@ -69,7 +68,7 @@ def source_code(model: Model, to: str, name: str) -> str:
         inputs=model.encoder.inputs,
         targets=model.encoder.targets,
         classes=model.encoder.classes,
-        activations={one: spell(ACTIVATIONS[one].function, "n", language.emit) for one in used},
+        activations={one: spell(one, "n", language.emit) for one in used},
         bend=BEND,
         widest=max(max(network.sizes) for network in model.networks),
     )

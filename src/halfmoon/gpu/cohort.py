@@ -11,9 +11,9 @@ from halfmoon.checks import Array
 from halfmoon.errors import InputError, needing
 from halfmoon.gpu.formulas import WARP, Formulas
 from halfmoon.kernels.chance import shuffle_epochs
-from halfmoon.recipe import DESCENT, Recipe
+from halfmoon.recipe import DESCENT, Recipe, parameter_count
 from halfmoon.training.cohort import Entrants
-from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
+from halfmoon.training.costs import CYCLES_PER_SECOND
 from halfmoon.training.examples import Examples
 from halfmoon.training.stepwise import Stepwise
 from halfmoon.training.teamwork import Pace
@@ -31,7 +31,7 @@ class Card:
         for recipe in {(recipe.optimizer, recipe.hidden): recipe for recipe in recipes}.values():
             if recipe.optimizer not in DESCENT:
                 raise InputError(f"device cuda takes {', '.join(DESCENT)}, not {recipe.optimizer}; {_ON_CPU}")
-            if (count := Costs(recipe, training.sizes(recipe), 1).parameters) > MAX_PARAMETERS:
+            if (count := parameter_count(training.sizes(recipe))) > MAX_PARAMETERS:
                 raise InputError(
                     f"hidden={list(recipe.hidden)} makes {count:,} weights and biases, "
                     f"and device cuda takes {MAX_PARAMETERS:,}; {_ON_CPU}"

@@ -2,14 +2,13 @@
 
 import math
 import time
-from itertools import pairwise
 from typing import Any
 
 from halfmoon import explain
 from halfmoon.network import Network
 from halfmoon.playground.problems import Problem
 from halfmoon.playground.settings import EPOCHS, MAX_WEIGHTS, SEEDS, Refusal, Settings
-from halfmoon.recipe import DESCENT, Recipe, usable_by
+from halfmoon.recipe import DESCENT, Recipe, parameter_count, usable_by
 from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
 from halfmoon.training.examples import Examples
 from halfmoon.training.paced import Paced
@@ -41,7 +40,7 @@ class Side:
     def __init__(self, settings: Settings, problem: Problem) -> None:
         self.recipe, data = _recipe(settings, problem), problem.data
         self.sizes = self.recipe.sizes(data.x.shape[1], data.t.shape[1])
-        if (weights := sum((inputs + 1) * neurons for inputs, neurons in pairwise(self.sizes))) > MAX_WEIGHTS:
+        if (weights := parameter_count(self.sizes)) > MAX_WEIGHTS:
             raise Refusal("many_weights", weights=weights, limit=MAX_WEIGHTS)
         if Costs(self.recipe, self.sizes, len(data.x)).alone > _LONGEST_STEP_SECONDS * CYCLES_PER_SECOND:
             raise Refusal("slow_step", weights=weights, rows=len(data.x))

@@ -10,7 +10,7 @@ from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.kernels.stopping import DIVERGED, INTERRUPTED, REASONS
 from halfmoon.network import Network
-from halfmoon.recipe import Recipe
+from halfmoon.recipe import Recipe, parameter_count
 from halfmoon.sweeps.grid import Grid
 from halfmoon.training.cohort import Cohort
 from halfmoon.training.examples import Examples
@@ -48,7 +48,7 @@ class Sweep:
         self._grid, self._flat = grid, training.flat
         self._ends = training.x.shape[1], training.t.shape[1]
         shapes = {recipe.hidden: recipe for recipe in grid.recipes}.values()
-        parameters = max(sum((a + 1) * b for a, b in pairwise(recipe.sizes(*self._ends))) for recipe in shapes)
+        parameters = max(parameter_count(training.sizes(recipe)) for recipe in shapes)
         count, epochs = len(grid), max(recipe.epochs for recipe in grid.recipes)
         dtype = np.dtype(max(recipe.dtype for recipe in grid.recipes))
         needed = count * (parameters * dtype.itemsize + 8 * epochs * (1 + validated) + 100)

@@ -10,7 +10,7 @@ import numpy as np
 
 from halfmoon.errors import InputError
 from halfmoon.kernels.layout import lane_count
-from halfmoon.recipe import DESCENT, Recipe
+from halfmoon.recipe import DESCENT, Recipe, parameter_count
 
 CYCLES_PER_SECOND = 2.5e9  # a first guess at the pace, which training then measures
 
@@ -48,7 +48,7 @@ class Costs:
         self._lanes = lanes = lane_count(recipe.dtype)
         self._vectors = -(-self.batch // lanes)
         weights, neurons = sum(a * b for a, b in pairwise(sizes)), sum(sizes[1:])
-        self.parameters = weights + neurons
+        self.parameters = parameter_count(sizes)
         self._lines = sum((min(pair) + 1) * -(-max(pair) // lanes) for pair in pairwise(sizes))  # vectors of parameters
 
         update = _UPDATE_CYCLES * (self.batch > 1 or recipe.optimizer != "sgd")
