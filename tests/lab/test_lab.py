@@ -55,6 +55,14 @@ def test_any_setting_still_gives_a_page(tmp_path, change):
     assert (results["sine"]["stop_reason"] == "diverged") == (change == "learning_rate=1e6")
 
 
+def test_only_a_students_own_unreachable_output_is_warned_of(tmp_path, capsys):
+    brief = "--set", "seeds=2", "--set", "epochs=2"
+    lab(tmp_path, "--only", "activations", *brief)
+    assert "cannot reach" not in capsys.readouterr().err
+    lab(tmp_path, "--only", "moons", "--set", "output=sigmoid", *brief)
+    assert "cannot reach" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -64,7 +64,8 @@ def run_lab(out: Path, language: str, only: list[str], changes: Mapping[str, Any
 
     page = Page(__name__, language)
     with Progress("lab", at_once=True) as bar, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", _AS_CODED)
+        if "output" not in changes:  # a student who sets it needs the same warning
+            warnings.filterwarnings("ignore", _AS_CODED)
         results = _run(chosen, page, changes, bar)
         _draw_data(page)
         results = {"changes": _plain(dict(changes)), "experiments": results}
