@@ -28,6 +28,8 @@ _HOMES = {
     "evaluation.encoded": ("Encoded", "encode"),
     "fitting": ("fit",),
     "model": ("Model", "load"),
+    "optimizing": ("optimize",),
+    "series": ("SeriesModel", "fit_series"),
     "network": ("Network",),
     "recipe": ("Recipe",),
     "sweeps": ("Sweep", "sweep"),

@@ -19,7 +19,13 @@ def whole(name: str, value: Any, low: int, high: int = 10**12) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+        raise InputError(
+            "{name} must be a whole number from {low} to {high:,}, not {value!r}",
+            name=name,
+            low=low,
+            high=high,
+            value=value,
+        )
     return int(value)
 
 
@@ -41,7 +47,9 @@ def flag(name: str, value: Any) -> bool:
 
 def choice(name: str, value: Any, choices: Iterable[str]) -> str:
     if not isinstance(value, str) or value.lower() not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise InputError(
+            "{name} must be one of {choices}, not {value!r}", name=name, choices=", ".join(choices), value=value
+        )
     return value.lower()
 
 

@@ -13,12 +13,12 @@ from halfmoon.errors import InputError
 from halfmoon.model import Model, error_levels
 from halfmoon.model.encoder import Encoder
 from halfmoon.network import Network
+from halfmoon.options.reading import Reading
 from halfmoon.recipe import FIELDS, activation_name
 from halfmoon.search.candidates import EFFORTS
 from halfmoon.search.trainer import Problem
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.roles import CLASSIFICATION, Dataset, assign_roles
-from halfmoon.tables.sources import Reading
 from halfmoon.tables.splits import Splitter
 from halfmoon.tables.table import Table
 

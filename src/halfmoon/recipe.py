@@ -1,7 +1,7 @@
 """One frozen, validated description of a network and its training."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, Self
@@ -12,6 +12,7 @@ from halfmoon import checks
 from halfmoon.activations import ACTIVATIONS, ALIASES
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
+from halfmoon.options import Options, declare
 
 LOSS_OUTPUTS = {
     "squared": "linear",
@@ -92,11 +93,11 @@ def _precision(name: str, value: Any) -> str:
 
 
 def _setting(default: Any, check: Callable[..., Any], meaning: str, **limits: Any) -> Any:
-    return field(default=default, metadata={"check": partial(check, **limits), "help": meaning})
+    return declare("value", meaning, default, partial(check, **limits), limits.get("choices", ()))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Recipe:
+class Recipe(Options):
     """Every setting of a training run. `docs/training.md` explains each."""
 
     hidden: Sequence[int] = _setting((10,), _widths, "neurons in each hidden layer")
@@ -131,10 +132,7 @@ class Recipe:
     dtype: str = _setting("float64", _precision, "float32 or float64")
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            name, value = setting.name, getattr(self, setting.name)
-            if value is not setting.default:
-                object.__setattr__(self, name, setting.metadata["check"](name, value))
+        super().__post_init__()
         for name in self.changes():
             if self.optimizer not in _ONLY_FOR.get(name, OPTIMIZERS):
                 raise InputError(f"{name} applies to optimizer {' or '.join(_ONLY_FOR[name])}, not to {self.optimizer}")

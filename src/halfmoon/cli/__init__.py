@@ -6,10 +6,10 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
-from halfmoon.cli.parser import make_parser
+from halfmoon.cli.flags import as_flag
+from halfmoon.cli.parser import parse
 from halfmoon.errors import InputError
 
 
@@ -27,11 +27,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # for letters that the console's encoding lacks
-    options = make_parser().parse_args(arguments)
+    options = parse(sys.argv[1:] if arguments is None else arguments)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: say(f"warning: {printable(message)}")
-            import_module(f"halfmoon.cli.{options.command}").run(options)
+            options.run(options)
         return 0
     except KeyboardInterrupt:
         say("halfmoon: interrupted")
@@ -45,7 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
     except OSError as error:
         problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except (InputError, MemoryError) as error:
+    except InputError as error:
+        problem = error.message.worded(getattr(options, "lang", "en"), as_flag)
+    except MemoryError as error:
         problem = str(error) or "out of memory"
     say(f"halfmoon: {printable(problem)}")
     return 1

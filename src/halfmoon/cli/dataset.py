@@ -1,23 +1,39 @@
 """What `fit` and `sweep` share: reading the table, and saying what was read."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from halfmoon.cli import printable
+from halfmoon.cli import printable, values
+from halfmoon.cli.flags import add_options, add_table, keywords_in
 from halfmoon.fitting import Fitter, fitter_for
+from halfmoon.options.reading import Reading
 from halfmoon.tables.roles import Dataset
-from halfmoon.tables.sources import Reading
 
 _MOST_NAMES = 25
+
+
+def add_dataset(parser: ArgumentParser) -> None:
+    add_table(parser)
+    add_options(parser, Reading)
+    add = parser.add_argument_group("what to learn; a COLUMN is a name, or a number counted from 1").add_argument
+    columns: Any = {"action": "extend", "nargs": "+", "metavar": "COLUMN"}
+    add("--target", **columns, help="default: the last column that holds values")
+    add("--ignore", **columns, help="columns to leave out")
+    add("--categorical", **columns, help="columns whose numbers are labels")
+    add("--task", choices=("regression", "classification"))
+    add("--class-weight", choices=["balanced"], help="make every class count equally")
+    add("--split", type=values.share, metavar="SHARE", help="of the rows, to test on; default: 0.2")
+    add("--split-by", choices=("time", "random"), default="time", help="default: time, if a date column is in order")
+    add("--seed", type=int, default=0)
 
 
 def fitter_in(options: Namespace, **more: Any) -> Fitter:
     given = {
         name: getattr(options, name) for name in ("task", "ignore", "categorical", "class_weight", "split_by", "seed")
     }
-    return fitter_for(options.table, options.target, vars(Reading.among(vars(options))) | given | more)
+    return fitter_for(options.table, options.target, keywords_in(options, Reading) | given | more)
 
 
 def _listed(names: list[Any]) -> str:

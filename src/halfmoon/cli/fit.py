@@ -1,23 +1,41 @@
 import json
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from halfmoon.cli.dataset import describe, fitter_in, line
-from halfmoon.cli.parser import settings_in
+from halfmoon.cli.dataset import add_dataset, describe, fitter_in, line
+from halfmoon.cli.flags import add_options, add_output, keywords_in
 from halfmoon.evaluation import Evaluation, evaluate_with
 from halfmoon.files import refuse_overwriting
+from halfmoon.recipe import Recipe
 from halfmoon.tables.writing import Output
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add_output(parser, "fit")
+    parser.add_argument(
+        "--json", action="store_true", help="print one JSON object, and nothing else, on standard output"
+    )
+    add_dataset(parser)
+    add = parser.add_argument_group("fitting").add_argument
+    add("--test", type=Path, metavar="FILE", help="a table of test rows, in place of a split")
+    add("--test-sheet", metavar="SHEET", help="as --sheet, for that file, which may be TABLE itself")
+    add("--no-refit", action="store_true", help="save the very model that was scored")
+    add("--effort", choices=("quick", "normal", "thorough"), default="normal")
+    add("--single", action="store_true", help="one small network in place of a committee")
+    add("--preset", choices=["fitnet"], help="do what MATLAB's fitnet does by default")
+    add_options(parser, Recipe)
 
 
 def run(options: Namespace) -> None:
     model, report, predictions = (options.out / name for name in ("model.halfmoon", "report.html", "predictions.csv"))
     refuse_overwriting([options.table, options.test], [model, report, predictions])
     fitter = fitter_in(
-        options, effort=options.effort, single=options.single, preset=options.preset, **settings_in(options)
+        options, effort=options.effort, single=options.single, preset=options.preset, **keywords_in(options, Recipe)
     )
     dataset, stream = fitter.dataset, sys.stderr if options.json else sys.stdout
     print(describe(dataset), file=stream, flush=True)

@@ -1,10 +1,24 @@
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from halfmoon.lab import run_lab
+from halfmoon.cli import values
+from halfmoon.cli.flags import add_output
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add_output(parser, "lab")
+    parser.add_argument(
+        "--only", action="append", default=[], metavar="EXPERIMENT", help="a number, or a name such as moons"
+    )
+    parser.add_argument(
+        "--set", action="append", default=[], type=values.assignment, metavar="FIELD=VALUE",
+        help="a Recipe field; or seed, seeds, points, radius, width, distance, sampling or frequency",
+    )  # fmt: skip
 
 
 def run(options: Namespace) -> None:
+    from halfmoon.lab import run_lab
+
     sys.setswitchinterval(0.0005)  # a thread that comes out of a kernel would wait ten times as long for its turn
     experiments = run_lab(options.out, options.lang, options.only, dict(options.set))["experiments"]
     if moons := experiments.get("moons"):

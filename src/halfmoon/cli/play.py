@@ -1,6 +1,11 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from halfmoon.errors import needing
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, metavar="N", help="default: 8377, or any free port if that is taken")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
 def run(options: Namespace) -> None:

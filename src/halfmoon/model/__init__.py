@@ -13,9 +13,9 @@ from halfmoon.files import PathLike
 from halfmoon.model import storage
 from halfmoon.model.encoder import Encoder
 from halfmoon.network import Network
+from halfmoon.options.reading import Reading
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.roles import CLASSIFICATION, REGRESSION
-from halfmoon.tables.sources import Reading
 from halfmoon.tables.table import LARGEST
 
 LEVELS = np.arange(101) / 100  # of the stored errors

@@ -14,10 +14,10 @@ from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.evaluation.encoded import Encoded
 from halfmoon.model.encoder import Category, Column, Encoder, Quantity
+from halfmoon.options.reading import Reading
 from halfmoon.playground.settings import MAX_ROWS, MAX_UPLOAD_BYTES, Refusal, Settings
 from halfmoon.tables.reading import read_table
 from halfmoon.tables.roles import CLASSIFICATION, REGRESSION, TaskInDoubt, assign_roles, unusable
-from halfmoon.tables.sources import Reading
 
 
 class Call(NamedTuple):

@@ -10,7 +10,7 @@ from scipy.io import loadmat
 
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
-from halfmoon.tables.sources import Reading
+from halfmoon.options.reading import Reading
 from halfmoon.tables.table import Table
 
 # Where there is a y, a t is more likely the time.

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfmoon.errors import InputError
+from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
-from halfmoon.tables.sources import Reading, Row
+from halfmoon.tables.sources import Row
 
 
 @dataclass(frozen=True)

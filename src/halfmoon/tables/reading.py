@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.errors import InputError
+from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
 from halfmoon.tables.outline import Outline, names_from, outline_of
-from halfmoon.tables.sources import Reading, Row, Sheet, open_sheet
+from halfmoon.tables.sources import Row, Sheet, open_sheet
 from halfmoon.tables.table import Table
 from halfmoon.tables.totals import summary_rows
 

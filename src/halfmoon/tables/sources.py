@@ -4,15 +4,14 @@ import csv
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from halfmoon import checks
 from halfmoon.errors import InputError
+from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
 
 MAX_TEXT_BYTES = 2_000_000_000
@@ -26,31 +25,6 @@ _MISSING_SPELLINGS = sorted(
 )
 
 Row = Sequence[Any]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """Answers to what a file leaves open. None means that the file itself must say."""
-
-    sheet: str | None = None
-    header: int | None = None  # its row, counted from 1; or 0 for none
-    transpose: bool | None = None
-    encoding: str | None = None
-    decimal: str | None = None  # . or ,
-    dates: str | None = None  # dmy, mdy or ymd
-    case: str | None = None  # keep or merge
-    names: tuple[str, ...] | None = None  # a model's inputs, when the table is read for it
-
-    def __post_init__(self) -> None:
-        if self.header is not None:
-            checks.whole("header", self.header, 0)
-        for name, choices in (("decimal", (".", ",")), ("dates", ("dmy", "mdy", "ymd")), ("case", ("keep", "merge"))):
-            if getattr(self, name) not in (None, *choices):
-                raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {getattr(self, name)!r}")
-
-    @classmethod
-    def among(cls, options: dict[str, Any]) -> "Reading":
-        return cls(**{field.name: options.get(field.name) for field in fields(cls)})
 
 
 class Sheet:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
+from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
-from halfmoon.tables.sources import Reading, Sheet
+from halfmoon.tables.sources import Sheet
 
 _KIND_SAMPLE = 2000  # cells looked at to tell what a column holds
 LARGEST = 1e150  # so that a square is finite

@@ -1,0 +1,100 @@
+"""What the library has to say, as data. Each front end words it, in its own language and with its own options.
+
+As with gettext, a message's English template is its key. The files in `zh/` give the Chinese for each.
+"""
+
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+LANGUAGES = ("en", "zh")
+
+
+class Option(NamedTuple):
+    """An option that a message names, with the value that it advises, if any."""
+
+    name: str
+    value: Any = None
+
+
+class Cell(NamedTuple):
+    """A place in a table. `row` is a label of its frame's index, and None means the whole column."""
+
+    column: str
+    row: Any = None
+
+
+Spelling = Callable[[Option], str]
+
+
+def as_keyword(option: Option) -> str:
+    return f"{option.name}=..." if option.value is None else f"{option.name}={option.value!r}"
+
+
+class Message:
+    """A template for `str.format`, with its values. Those may be options and other messages.
+
+    With no values the text is taken as it stands, so that braces in it mean nothing.
+    """
+
+    def __init__(self, template: str, /, **values: Any) -> None:
+        self.template, self.values = template, values
+
+    def __str__(self) -> str:
+        return self.worded()
+
+    def __repr__(self) -> str:
+        return f"Message({self.worded()!r})"
+
+    def worded(self, language: str = "en", spell: Spelling = as_keyword) -> str:
+        template = translated(self.template, language)
+        if not self.values:
+            return template
+        return template.format(**{name: _worded(value, language, spell) for name, value in self.values.items()})
+
+    def options(self) -> Iterator[Option]:
+        """Every option that it names."""
+        for value in self.values.values():
+            if isinstance(value, Option):
+                yield value
+            elif isinstance(value, Message):
+                yield from value.options()
+
+
+def _worded(value: Any, language: str, spell: Spelling) -> Any:
+    if isinstance(value, Message):
+        return value.worded(language, spell)
+    return spell(value) if isinstance(value, Option) else value
+
+
+def either(choices: Iterable[Any]) -> Any:
+    """a or b or c."""
+    first, *rest = choices
+    return Message("{first} or {rest}", first=first, rest=either(rest)) if rest else first
+
+
+def in_turn(parts: Iterable[Any]) -> Any:
+    """a; b; c."""
+    first, *rest = parts
+    return Message("{first}; {rest}", first=first, rest=in_turn(rest)) if rest else first
+
+
+def listed(names: Iterable[Any], most: int = 25) -> Message:
+    """a, b, c and 12 more."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(texts[:most])
+    if len(texts) <= most:
+        return Message("{names}", names=shown)
+    return Message("{names} and {more:,} more", names=shown, more=len(texts) - most)
+
+
+@cache
+def catalogue(language: str) -> dict[str, str]:
+    pages = sorted((files(__name__) / language).iterdir(), key=lambda page: page.name)
+    return {key: text for page in pages for key, text in tomllib.loads(page.read_text(encoding="utf-8")).items()}
+
+
+def translated(template: str, language: str) -> str:
+    return template if language == "en" else catalogue(language).get(template, template)

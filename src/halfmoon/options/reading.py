@@ -1,0 +1,19 @@
+"""How a file is read."""
+
+from dataclasses import dataclass
+
+from halfmoon.options import Options, choice, declare, flag, whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Options):
+    """Reading the table; needed only where the file leaves a doubt."""
+
+    sheet: str | None = declare("text", "a sheet's name or number; for a .mat, its variables, as in P,T")
+    header: int | None = whole("the row that names the columns, counted from 1; 0 for none", low=0)
+    transpose: bool | None = flag("the samples are in columns", default=None)
+    encoding: str | None = declare("text", "such as utf-8, gbk or utf-16")
+    decimal: str | None = choice((".", ","), "the decimal mark")
+    dates: str | None = choice(("dmy", "mdy", "ymd"), "whether 01/02/2024 has its day or its month first")
+    case: str | None = choice(("keep", "merge"), "whether AA and Aa are two labels or one")
+    names: tuple[str, ...] | None = None  # a model's inputs, when the table is read for it
