@@ -47,6 +47,14 @@ class Doubt(InputError):
         self.answers = tuple(answers)
 
 
+class Notice(UserWarning):
+    """A warning that each front end words for itself."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(str(message))
+        self.message = message
+
+
 @contextmanager
 def needing(extra: str, user: str, alternative: str = "") -> Iterator[None]:
     """Around the import of an extra's packages: if one is missing, say how to install it."""

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from halfmoon.cli.flags import as_flag
 from halfmoon.cli.parser import parse
-from halfmoon.errors import InputError
+from halfmoon.errors import InputError, Notice
 
 
 def say(text: str) -> None:
@@ -23,14 +23,19 @@ def printable(text: object) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
 
 
+def _worded(warning: Warning | str, language: str) -> str:
+    return warning.message.worded(language, as_flag) if isinstance(warning, Notice) else str(warning)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # for letters that the console's encoding lacks
     options = parse(sys.argv[1:] if arguments is None else arguments)
+    language = getattr(options, "lang", "en")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: say(f"warning: {printable(message)}")
+            warnings.showwarning = lambda warning, *_: say(f"warning: {printable(_worded(warning, language))}")
             options.run(options)
         return 0
     except KeyboardInterrupt:
@@ -46,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except InputError as error:
-        problem = error.message.worded(getattr(options, "lang", "en"), as_flag)
+        problem = error.message.worded(language, as_flag)
     except MemoryError as error:
         problem = str(error) or "out of memory"
     say(f"halfmoon: {printable(problem)}")

@@ -1,6 +1,8 @@
 """How a file is read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from halfmoon.options import Options, choice, declare, flag, whole
 
@@ -17,3 +19,4 @@ class Reading(Options):
     dates: str | None = choice(("dmy", "mdy", "ymd"), "whether 01/02/2024 has its day or its month first")
     case: str | None = choice(("keep", "merge"), "whether AA and Aa are two labels or one")
     names: tuple[str, ...] | None = None  # a model's inputs, when the table is read for it
+    fitted: Mapping[str, Any] | None = None  # how that model's own table was read, which settles a doubt

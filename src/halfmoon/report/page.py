@@ -21,7 +21,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from halfmoon.files import write
+from halfmoon.files import OutputFolder, write
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#555555"
 COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31", "#7b3294", "#999999")
@@ -109,7 +109,7 @@ class Page:
                 self._files[f"{name}.png"] = png.getvalue()
 
     def write(self, template: str, path: Path, **context: Any) -> None:
-        """Write the page, and the figures in a folder beside it."""
+        """Write the page, and the figures in a folder beside it, in place of the earlier page's."""
         loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (self._package, "halfmoon.report")])
         environment = jinja2.Environment(
             loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -121,8 +121,9 @@ class Page:
             "picture": lambda name: _data_address(self._files[f"{name}.svg"]),
         }
         html = environment.get_template(template).render(context)
-        self.write_figures(path.parent / "figures")
-        write(path, html)
+        with OutputFolder(path.parent, [path.name], force=True) as output:
+            self.write_figures(output.draft / "figures")
+            write(output.draft / path.name, html)
 
     def write_figures(self, folder: Path) -> None:
         for name, content in self._files.items():

@@ -46,6 +46,10 @@ class Table:
     def decimal_mark(self) -> str:
         return "," if (self.reading.decimal or "".join(self.decimal_marks)) == "," else "."
 
+    def reading_used(self) -> dict[str, Any]:
+        """The options that were given or found, for JSON. Ask once the columns are read; see `Reading.fitted`."""
+        return {name: value for name in ("sheet", "decimal", "dates") if (value := getattr(self.reading, name))}
+
     def find(self, name: Any) -> int | None:
         """The column with this name: exactly, or else without regard to letter case and spaces."""
         if self.names.count(name) == 1:
