@@ -107,6 +107,8 @@ def install(monkeypatch):
     monkeypatch.setattr(tools, "get_gpu_compute_capability", lambda kind=str: "sm_90" if kind is str else (9, 0))
     for name, value in {
         "is_available": lambda: True,
+        "driver_version": lambda: (13, 0),
+        "card_model": lambda: ("NVIDIA T4", (7, 5)),
         "stream": Stream,
         "to_device": Buffer,
         "kernel_for": Kernel,

@@ -1,9 +1,11 @@
 """Sweeps on a GPU against those on the CPU: on a real card if there is one, and otherwise on a stand-in."""
 
+import ctypes
 import re
 import signal
 import sys
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ import reference
 
 import halfmoon as hm
 from halfmoon.activations import ACTIVATIONS
-from halfmoon.gpu.cohort import CardDescent
+from halfmoon.gpu.cohort import CardDescent, shortfall
 from halfmoon.training.teamwork import Pace
 
 X, T = hm.double_moon(60)
@@ -32,7 +34,7 @@ def pretend(monkeypatch):
 def card(request):
     from halfmoon.gpu import cuda
 
-    if not cuda.is_available():
+    if shortfall(cuda):
         request.getfixturevalue("pretend")
 
 
@@ -97,9 +99,30 @@ def test_the_weights_stay_in_registers_and_in_float32(pretend, chip):
 
 
 @needs_compiler
-def test_a_missing_card(monkeypatch):
-    monkeypatch.setattr("halfmoon.gpu.cuda.is_available", lambda: False)
-    with pytest.raises(hm.InputError, match=r"found none.*use the CPU"):
+@pytest.mark.parametrize(
+    ("question", "answer", "found"),
+    [
+        ("driver_version", None, "no such card"),
+        ("is_available", False, "no such card"),
+        ("driver_version", (12, 9), "a driver for CUDA 12.9"),
+        ("card_model", ("Tesla V100", (7, 0)), "Tesla V100, of compute capability 7.0"),
+    ],
+)
+def test_a_missing_or_old_card_or_driver(pretend, monkeypatch, question, answer, found):
+    monkeypatch.setattr(f"halfmoon.gpu.cuda.{question}", lambda: answer)
+    with pytest.raises(hm.InputError, match=rf"7\.5 or more.*CUDA 13.*and found {found}; .*use the CPU"):
+        hm.sweep(X, T, device="cuda")
+
+
+@needs_compiler
+def test_a_driver_too_old_for_the_bindings_is_asked_only_its_version(monkeypatch):
+    def tell_version(place):
+        ctypes.cast(place, ctypes.POINTER(ctypes.c_int))[0] = 11040
+
+    library = SimpleNamespace(cuDriverGetVersion=tell_version)
+    monkeypatch.setattr("numba_cuda_mlir.cuda.driver.find_driver", lambda: library)
+    monkeypatch.delattr("halfmoon.gpu.cuda.is_available")
+    with pytest.raises(hm.InputError, match=r"found a driver for CUDA 11\.4;"):
         hm.sweep(X, T, device="cuda")
 
 

@@ -3,6 +3,7 @@
 import threading
 import time
 import warnings
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from halfmoon.checks import Array
 from halfmoon.errors import InputError, needing
 from halfmoon.gpu.formulas import WARP, Formulas
 from halfmoon.kernels.chance import shuffle_epochs
+from halfmoon.messages import Message, Option
 from halfmoon.recipe import DESCENT, Recipe, parameter_count
 from halfmoon.training.cohort import Entrants
 from halfmoon.training.costs import CYCLES_PER_SECOND
@@ -21,7 +23,20 @@ from halfmoon.training.teamwork import Pace
 MAX_PARAMETERS = 1000  # the code grows with them, and a thread has registers for about 200
 
 _LAUNCHING = threading.Lock()  # a launch returns at once, except the first, which compiles
-_ON_CPU = "leave out device, to use the CPU"
+_ON_CPU = Message("leave out device, to use the CPU")
+
+
+def shortfall(cuda: ModuleType) -> Message | None:
+    """What this machine has in place of a card and a driver that run CUDA 13."""
+    version = cuda.driver_version()
+    if version and version < (13, 0):
+        return Message("a driver for CUDA {major}.{minor}", major=version[0], minor=version[1])
+    if not (version and cuda.is_available()):
+        return Message("no such card")
+    name, (major, minor) = cuda.card_model()
+    if (major, minor) < (7, 5):
+        return Message("{name}, of compute capability {major}.{minor}", name=name, major=major, minor=minor)
+    return None
 
 
 class Card:
@@ -30,16 +45,29 @@ class Card:
     def __init__(self, recipes: list[Recipe], training: Examples, validation: Examples | None) -> None:
         for recipe in {(recipe.optimizer, recipe.hidden): recipe for recipe in recipes}.values():
             if recipe.optimizer not in DESCENT:
-                raise InputError(f"device cuda takes {', '.join(DESCENT)}, not {recipe.optimizer}; {_ON_CPU}")
+                raise InputError(
+                    "device cuda takes {known}, not {optimizer}; {advice}",
+                    known=", ".join(DESCENT),
+                    optimizer=recipe.optimizer,
+                    advice=_ON_CPU,
+                )
             if (count := parameter_count(training.sizes(recipe))) > MAX_PARAMETERS:
                 raise InputError(
-                    f"hidden={list(recipe.hidden)} makes {count:,} weights and biases, "
-                    f"and device cuda takes {MAX_PARAMETERS:,}; {_ON_CPU}"
+                    "{hidden} makes {count:,} weights and biases, and device cuda takes {most:,}; {advice}",
+                    hidden=Option("hidden", list(recipe.hidden)),
+                    count=count,
+                    most=MAX_PARAMETERS,
+                    advice=_ON_CPU,
                 )
-        with needing("gpu", "device cuda", _ON_CPU):
+        with needing("gpu", "device cuda", str(_ON_CPU)):
             from halfmoon.gpu import cuda
-        if not cuda.is_available():
-            raise InputError(f"device cuda needs an NVIDIA GPU and its driver, and found none; {_ON_CPU}")
+        if found := shortfall(cuda):
+            raise InputError(
+                "device cuda needs an NVIDIA card of compute capability 7.5 or more (GTX 16, RTX 20 or later) "
+                "and a driver for CUDA 13 (580 or later), and found {found}; {advice}",
+                found=found,
+                advice=_ON_CPU,
+            )
         self.cuda, self.examples = cuda, (training, validation)
         self.rows = {
             dtype: [self._upload(examples, dtype) for examples in (training, validation or training)]

@@ -1,5 +1,6 @@
 """The kernel, in which each thread trains one network, and the calls that reach the card."""
 
+import ctypes
 import inspect
 from collections.abc import Callable
 from functools import cache
@@ -19,6 +20,23 @@ from halfmoon.tracing import Traced
 is_available, stream, to_device = cuda.is_available, cuda.stream, cuda.to_device
 
 Buffer = Any  # an array on the card
+
+
+def driver_version() -> tuple[int, int] | None:
+    """The newest CUDA that the driver runs. It is asked directly, since the bindings fail on an old one."""
+    try:
+        library = cuda.driver.find_driver()
+    except cuda.CudaSupportError:
+        return None
+    version = ctypes.c_int()
+    library.cuDriverGetVersion(ctypes.byref(version))
+    return version.value // 1000, version.value % 1000 // 10
+
+
+def card_model() -> tuple[str, tuple[int, int]]:
+    """The card's name and compute capability."""
+    card = cuda.get_current_device()
+    return card.name, card.compute_capability
 
 
 class Rows(NamedTuple):
