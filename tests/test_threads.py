@@ -1,10 +1,12 @@
+import os
+import sys
 import threading
 
 import pytest
 from threadpoolctl import threadpool_info
 
 import halfmoon as hm
-from halfmoon.threads import side_by_side
+from halfmoon.threads import cores, side_by_side
 from halfmoon.training.families import one_blas_thread
 
 
@@ -19,6 +21,23 @@ def test_the_cause_is_raised_and_not_the_interruption_that_it_brings():
 
     with pytest.raises(MemoryError):
         side_by_side(work, 3, abandon=hurried.set)
+
+
+def test_cores_keeps_to_a_quota(python):
+    """joblib reads this variable beside the container's own limit."""
+    run = python("-c", "from halfmoon.threads import cores; print(cores())", LOKY_MAX_CPU_COUNT="1")
+    assert run.stdout.strip() == b"1"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's affinity")
+def test_cores_follows_a_change_of_affinity():
+    allowed, before = os.sched_getaffinity(0), cores()
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert cores() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert cores() == before
 
 
 def test_overlapping_calls_keep_blas_on_one_thread_and_then_free_it():

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from halfmoon.fitting import fit
     from halfmoon.model import Model, load
     from halfmoon.network import Network
+    from halfmoon.own_activation import activation
     from halfmoon.recipe import Recipe
     from halfmoon.sweeps import Sweep, sweep
     from halfmoon.training import Run, train
@@ -31,6 +32,7 @@ _HOMES = {
     "optimizing": ("optimize",),
     "series": ("SeriesModel", "fit_series"),
     "network": ("Network",),
+    "own_activation": ("activation",),
     "recipe": ("Recipe",),
     "sweeps": ("Sweep", "sweep"),
     "training": ("Run", "train"),
@@ -50,6 +52,7 @@ __all__ = [
     "Recipe",
     "Run",
     "Sweep",
+    "activation",
     "double_moon",
     "encode",
     "evaluate",

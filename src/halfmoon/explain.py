@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from halfmoon import textbook
-from halfmoon.activations import ACTIVATIONS
+from halfmoon.activations import ACTIVATIONS, label
 from halfmoon.checks import Array, number, numbers
 from halfmoon.errors import InputError
 from halfmoon.network import Network
@@ -34,7 +34,7 @@ class Layer:
 
     @property
     def slopes(self) -> Array:
-        return np.broadcast_to(ACTIVATIONS[self.activation].slope(self.a), self.a.shape)
+        return np.broadcast_to(ACTIVATIONS[self.activation].slope(self.n, self.a), self.a.shape)
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def stages(step: Step) -> dict[str, Lines]:
     forward: Lines = {}
     for m, layer in numbered:
         given |= {f"W{m}": layer.W, f"b{m}": layer.b}
-        forward |= {f"n{m} = W{m} a{m - 1} + b{m}": layer.n, f"a{m} = {layer.activation}(n{m})": layer.a}
+        forward |= {f"n{m} = W{m} a{m - 1} + b{m}": layer.n, f"a{m} = {label(layer.activation)}(n{m})": layer.a}
     loss, last_sensitivity = _LOSS_FORMULAS[step.loss]
     backward: Lines = {}
     update: Lines = {}

@@ -122,7 +122,7 @@ class Fitter:
         pinned, rows = self.wishes.pinned, self.dataset.rows[part]
         span = target_span = (-1.0, 1.0) if self.preset else None
         if pinned.get("output") and self.dataset.task != CLASSIFICATION:
-            _, _, low, high = ACTIVATIONS[activation_name("output", pinned["output"])]
+            _, _, low, high, _ = ACTIVATIONS[activation_name("output", pinned["output"])]
             target_span = (low + 0.1, min(high, low + 3) - 0.1) if np.isfinite(low) else span  # within its reach
         encoder = Encoder.learn(self.dataset, rows, span, target_span)
         x, t = encoder.examples(self.dataset, rows, float if self.preset or "dtype" in pinned else np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from halfmoon import checks
+from halfmoon.activations import label
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
@@ -64,7 +65,7 @@ class Network:
         return Network, (self.weights, self.biases, self.activations, self.flat)
 
     def __repr__(self) -> str:
-        return f"<Network {'-'.join(map(str, self.sizes))}, {', '.join(self.activations)}, {self.dtype}>"
+        return f"<Network {'-'.join(map(str, self.sizes))}, {', '.join(map(label, self.activations))}, {self.dtype}>"
 
     def predict(self, x: ArrayLike) -> Array:
         """The outputs (rows, outputs) for inputs (rows, inputs). A row's result never depends on the other rows."""

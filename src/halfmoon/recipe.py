@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from halfmoon import checks
-from halfmoon.activations import ACTIVATIONS, ALIASES
+from halfmoon.activations import ACTIVATIONS, ALIASES, is_own, standard_name
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.options import Options, declare
@@ -56,6 +56,12 @@ def parameter_count(sizes: Sequence[int]) -> int:
 
 
 def activation_name(name: str, value: Any, is_output: bool = False) -> str:
+    if is_own(value):
+        return standard_name(value)
+    if callable(value):
+        raise InputError(
+            "{name} as a function needs its slope too: pass halfmoon.activation(function, slope)", name=name
+        )
     chosen = checks.choice(name, value, [*ACTIVATIONS, *ALIASES, *["softmax"] * is_output])
     return ALIASES.get(chosen, chosen)
 

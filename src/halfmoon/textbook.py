@@ -31,16 +31,16 @@ def forward(W: Layers, b: Layers, f: Sequence[str], p: Array) -> tuple[list[Arra
 
 def error(loss: str, f: str, n: Array, a: Array, t: Array) -> tuple[float, Array]:
     """The loss F of one row, and the output layer's sensitivity dF/dn."""
-    n, slope = (n - np.logaddexp.reduce(n), None) if f == "softmax" else (n, ACTIVATIONS[f].slope(a))
+    n, slope = (n - np.logaddexp.reduce(n), None) if f == "softmax" else (n, ACTIVATIONS[f].slope(n, a))
     shares, d = LOSSES[loss](n, a, t, slope)
     return shares.sum(), d
 
 
-def backward(W: Layers, f: Sequence[str], a: Layers, last: Array) -> list[Array]:
+def backward(W: Layers, f: Sequence[str], n: Layers, a: Layers, last: Array) -> list[Array]:
     """The sensitivity d = dF/dn of every layer, from that of the last."""
     d = [last]
     for m in reversed(range(len(W) - 1)):
-        d.insert(0, ACTIVATIONS[f[m]].slope(a[m + 1]) * (W[m + 1].T @ d[0]))
+        d.insert(0, ACTIVATIONS[f[m]].slope(n[m], a[m + 1]) * (W[m + 1].T @ d[0]))
     return d
 
 
@@ -50,7 +50,7 @@ def gradient(
     """F, dF/dW and dF/db for one row."""
     n, a = forward(W, b, f, p)
     F, last = error(loss, f[-1], n[-1], a[-1], t)
-    d = backward(W, f, a, last)
+    d = backward(W, f, n, a, last)
     return F, [np.outer(d[m], a[m]) for m in range(len(W))], d
 
 

@@ -7,16 +7,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 if sys.platform == "linux":
     _current_core = ctypes.CDLL(None).sched_getcpu
-
-    def cores() -> int:
-        """How many cores this process may use."""
-        return len(os.sched_getaffinity(0))
 
     def _move(core: int, steps: int) -> None:
         """Hop to a core of our own. In a virtual machine Linux can leave a new thread beside its parent for seconds."""
@@ -28,11 +25,21 @@ if sys.platform == "linux":
 else:
     _current_core = int
 
-    def cores() -> int:
-        return os.cpu_count() or 1
-
     def _move(core: int, steps: int) -> None:
         pass
+
+
+def cores() -> int:
+    """How many cores this process may use, within its affinity and its container's quota."""
+    return _count_cores(len(os.sched_getaffinity(0)) if sys.platform == "linux" else None)
+
+
+@cache
+def _count_cores(affinity: int | None) -> int:
+    """Counted again only if the affinity has changed. Importing joblib takes a twentieth of a second."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[], object] = lambda: None) -> None:

@@ -13,7 +13,7 @@ TRAIN = """
 import sys, halfmoon as hm
 x, t = hm.double_moon(100)
 hm.train(x, t, hm.Recipe(batch_size=1, epochs=1), progress=False).network.predict(x)
-print(*sorted({"pandas", "matplotlib", "sklearn", "scipy.linalg"} & set(sys.modules)))
+print(*sorted({"pandas", "matplotlib", "sklearn", "scipy.linalg", "joblib"} & set(sys.modules)))
 """
 
 
@@ -37,8 +37,45 @@ def test_a_kernel_works_where_no_folder_is_writable(monkeypatch, capsys):
         raise RuntimeError("no locator available")
 
     monkeypatch.setattr(jit, "_Cache", refuse)
+    jit._explain_pause.cache_clear()
     assert jit.kernel(lambda a: a + 1)(1) == 2
     assert "compiling" in capsys.readouterr().err
+
+
+def spoil_middle(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:600] + bytes(len(content[600:-600])) + content[600:][-600:])
+
+
+def block(path):
+    path.unlink()
+    path.mkdir()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage", "mends"),
+    [
+        ("*.nb*", lambda path: path.write_bytes(b""), True),
+        ("*.nbi", lambda path: path.write_bytes(path.read_bytes()[:-9]), True),
+        ("*.nbc", spoil_middle, True),
+        ("*.nbi", block, False),
+        ("*.nbc", block, False),
+    ],
+)
+def test_a_damaged_or_unwritable_cache_means_compiling_again(monkeypatch, tmp_path, pattern, damage, mends):
+    def was_cached():
+        def add_one(a):
+            return a + 1
+
+        compiled = jit.kernel(add_one)
+        assert compiled(1) == 2
+        return bool(compiled.stats.cache_hits)
+
+    monkeypatch.setattr(jit.numba.config, "CACHE_DIR", str(tmp_path))
+    assert [was_cached(), was_cached()] == [False, True]
+    for path in list(tmp_path.rglob(pattern)):
+        damage(path)
+    assert [was_cached(), was_cached()] == [False, mends]
 
 
 @pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2,+fma")])

@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import halfmoon as hm
-from halfmoon.activations import ACTIVATIONS
+from halfmoon.activations import ACTIVATIONS, label
 from halfmoon.training.costs import Costs
 from halfmoon.training.teamwork import Pace
 
 NAMES = [name for name in ACTIVATIONS if name != "exp"]  # as a hidden layer it overflows
+NAMES += [hm.activation(lambda n: np.sin(n) + n * n / 8 + 0.3, lambda n: np.cos(n) + n / 4, name="own")]
 HEADS = [("squared", name) for name in NAMES] + [("binary_cross_entropy", None), ("softmax_cross_entropy", None)]
 HEADS += [("poisson", None)]
 OPTIMIZERS = [{}, {"momentum": 0.8}, {"momentum": 0.8, "nesterov": True}, {"optimizer": "adam", "epsilon": 1e-3}]
@@ -88,7 +89,7 @@ def test_rprop():
     assert_follows_textbook(run.network, run.losses, x, t, recipe, None)
 
 
-@pytest.mark.parametrize("activation", NAMES)
+@pytest.mark.parametrize("activation", NAMES, ids=label)
 @pytest.mark.parametrize(("loss", "output"), HEADS)
 @pytest.mark.parametrize("outputs", [1, 2, 5])
 def test_a_step_follows_the_gradient_of_the_reported_loss(activation, loss, output, outputs):
@@ -98,7 +99,7 @@ def test_a_step_follows_the_gradient_of_the_reported_loss(activation, loss, outp
     outputs += loss.startswith("softmax")
     x, t = reference.problem(20, 2, outputs, recipe)
     start = reference.start_of(recipe, 2, outputs)
-    start.biases[-1][:] = 2  # keeps a ReLU output alive
+    start.biases[-1][:] = 0.5 if output == "satlin" else 2  # keeps a ReLU output alive
     run = hm.train(x, t, recipe, start=start)
     assert run.losses[0] == pytest.approx(reference.mean_loss(start, x, t, loss), rel=1e-12)
 

@@ -76,6 +76,8 @@ def _greater(a: Any, b: Any) -> Any:
 _INSTRUCTIONS: dict[str, Callable[..., Any]] = {
     "absolute": math.absf,
     "add": arith.addf,
+    "arctan": math.atan,
+    "cos": math.cos,
     "divide": arith.divf,
     "exp": math.exp,
     "greater": _greater,
@@ -86,6 +88,7 @@ _INSTRUCTIONS: dict[str, Callable[..., Any]] = {
     "minimum": lambda a, b: arith.select(_greater(a, b), b, a),
     "multiply": arith.mulf,
     "negative": arith.negf,
+    "sin": math.sin,
     "sqrt": math.sqrt,
     "subtract": arith.subf,
     "tanh": math.tanh,

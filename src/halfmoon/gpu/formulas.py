@@ -34,7 +34,7 @@ class Formulas:
         (W, b), f = views(self.layout, w), self.activations
         n, a = textbook.forward(W, b, f, p)
         F, last = textbook.error(self.loss, f[-1], n[-1], a[-1], t)
-        d = textbook.backward(W, f, a, scale * last)
+        d = textbook.backward(W, f, n, a, scale * last)
         for m, (weights, biases) in enumerate(zip(*views(self.layout, sink), strict=True)):
             weights += np.outer(d[m], a[m])
             if self.train_biases:

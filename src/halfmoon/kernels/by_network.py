@@ -1,7 +1,7 @@
 """Back-propagation of many networks at once. Each lane of a vector holds another network, and all read the same row.
 
 Every number of the textbook is a vector here, so nothing is padded and no lanes are ever summed.
-Buffers: `values` and `sensitivities` have a vector for each input and neuron, and `targets` one for each output.
+Buffers: `values`, `sensitivities` and `net_inputs` have a vector for each input and neuron; `targets` for each output.
 """
 
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from halfmoon.kernels.jit import implements, inline
 from halfmoon.kernels.job import RATE, Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
 from halfmoon.kernels.neurons import LINEAR, activate, score, slope
+from halfmoon.kernels.plug_ins import plug_in_backward, plug_in_forward
 from halfmoon.kernels.rows import Rows, cell, fetch_ahead, row_at
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, height, lanes, load, start, store
 from halfmoon.kernels.tiles import Shape, Tile
@@ -21,14 +22,15 @@ _FOUR = Shape(4, 1)
 class NetworkSpace(NamedTuple):
     values: Array
     sensitivities: Array
+    net_inputs: Array
     targets: Array
     gradient: Array
 
 
 def network_space(layout: Layout, dtype: str) -> NetworkSpace:
     n = lane_count(dtype)
-    values, sensitivities, targets = aligned_zeros((3, layout.slots * n), dtype)
-    return NetworkSpace(values, sensitivities, targets, aligned_zeros((layout.size * n,), dtype))
+    values, sensitivities, net_inputs, targets = aligned_zeros((4, layout.slots * n), dtype)
+    return NetworkSpace(values, sensitivities, net_inputs, targets, aligned_zeros((layout.size * n,), dtype))
 
 
 @inline
@@ -85,6 +87,9 @@ def _forward(space: NetworkSpace, job: Job, group: int, rows: Rows, row: int, sc
         activation = layer.activation if m < len(layers) - 1 else LINEAR  # the loss wants the last net inputs
         left = _fire(layer, activation, parameters, values, 0, _FOUR)
         _fire(layer, activation, parameters, values, left, VECTOR)
+        if layer.plug_in:
+            at = layer.target * n
+            plug_in_forward(layer.plug_in, values + at, start(space.net_inputs) + at, layer.neurons * n)
     weight = cell(rows.weights, row, 0) / rows.mean_weight
     sensitivities = start(space.sensitivities) + last.target * n
     losses = weight * score(job.method.loss, last, values + last.target * n, targets, sensitivities, n, weight * scale)
@@ -99,6 +104,8 @@ def _backward(space: NetworkSpace, job: Job, group: int, sink: Pointer) -> None:
     for m in range(len(layers) - 1, -1, -1):
         layer = layers[m]
         a, d = values + layer.source * n, sensitivities + layer.target * n
+        if layer.plug_in:
+            plug_in_backward(layer.plug_in, d, start(space.net_inputs) + layer.target * n, layer.neurons * n)
         if m > 0:
             left = _blame(layer, layers[m - 1].activation, parameters, space, 0, _FOUR)
             _blame(layer, layers[m - 1].activation, parameters, space, left, VECTOR)

@@ -1,6 +1,6 @@
 """Back-propagation of one row at a time. The lanes of a vector hold neighbouring neurons.
 
-Buffers: `values` and `sensitivities` have a slot for each input and neuron, and `targets` one for each output.
+Buffers: `values`, `sensitivities` and `net_inputs` have a slot for each input and neuron; `targets` for each output.
 Depending on which way a layer's lines run, W a is `_combine` and W'd is `_dots`, or the other way round.
 """
 
@@ -10,6 +10,7 @@ from halfmoon.kernels.jit import implements, inline
 from halfmoon.kernels.job import RATE, Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros
 from halfmoon.kernels.neurons import activate_all, apply_slopes, score
+from halfmoon.kernels.plug_ins import plug_in_backward, plug_in_forward
 from halfmoon.kernels.rows import Rows, cell, fetch_ahead, row_at
 from halfmoon.kernels.simd import (
     NUMBER,
@@ -33,14 +34,15 @@ _FOUR_VECTORS, _FOUR_LINES = Shape(1, 4), Shape(4, 1)
 class NeuronSpace(NamedTuple):
     values: Array
     sensitivities: Array
+    net_inputs: Array
     targets: Array
     zeros: Array
     gradient: Array
 
 
 def neuron_space(layout: Layout, dtype: str) -> NeuronSpace:
-    values, sensitivities, targets, zeros = aligned_zeros((4, layout.slots), dtype)
-    return NeuronSpace(values, sensitivities, targets, zeros, aligned_zeros((layout.size,), dtype))
+    values, sensitivities, net_inputs, targets, zeros = aligned_zeros((5, layout.slots), dtype)
+    return NeuronSpace(values, sensitivities, net_inputs, targets, zeros, aligned_zeros((layout.size,), dtype))
 
 
 @inline
@@ -100,7 +102,9 @@ def _forward(space: NeuronSpace, job: Job, parameters: Pointer, rows: Rows, row:
             _combine(layer, weights, values + layer.source, biases, values + layer.target)
         else:
             _dots(layer, weights, values + layer.source, biases, values + layer.target)
-        if m < len(layers) - 1:
+        if layer.plug_in:
+            plug_in_forward(layer.plug_in, values + layer.target, start(space.net_inputs) + layer.target, layer.neurons)
+        elif m < len(layers) - 1:
             activate_all(layer.activation, values + layer.target, layer.neurons, VECTOR)
     weight = cell(rows.weights, row, 0) / rows.mean_weight
     outputs, sensitivities = values + last.target, start(space.sensitivities) + last.target
@@ -116,6 +120,8 @@ def _backward(space: NeuronSpace, job: Job, parameters: Pointer, sink: Pointer) 
     for m in range(len(layers) - 1, -1, -1):
         layer = layers[m]
         a, d, earlier = values + layer.source, sensitivities + layer.target, sensitivities + layer.source
+        if layer.plug_in:
+            plug_in_backward(layer.plug_in, d, start(space.net_inputs) + layer.target, layer.neurons)
         if m > 0:
             if layer.along_neurons:
                 _dots(layer, parameters + layer.weights, d, start(space.zeros), earlier)

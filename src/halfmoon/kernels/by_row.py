@@ -1,7 +1,7 @@
 """Back-propagation of a block of rows. The lanes of a vector hold neighbouring rows.
 
-Buffers: `values` and `sensitivities` are (slots, rows) and `targets` is (outputs, rows), where `rows` is the
-block's size rounded up to whole vectors. The extra rows repeat the last one, with a weight of zero.
+Buffers: `values`, `sensitivities` and `net_inputs` are (slots, rows) and `targets` is (outputs, rows), where `rows` is
+the block's size rounded up to whole vectors. The extra rows repeat the last one, with a weight of zero.
 """
 
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from halfmoon.kernels.jit import inline, routine, variable
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
+from halfmoon.kernels.plug_ins import plug_in_backward, plug_in_forward
 from halfmoon.kernels.products import (
     PANEL,
     WIDE_LINE,
@@ -41,6 +42,7 @@ class Block(NamedTuple):
 
     values: Pointer
     sensitivities: Pointer
+    net_inputs: Pointer
     targets: Pointer
     weights: Pointer  # of the rows
     ones: Pointer  # a row of ones, followed by a zero
@@ -57,7 +59,7 @@ def block_capacity(layout: Layout, dtype: str) -> int:
 
 def block_memory(layout: Layout, capacity: int, dtype: str) -> Array:
     """Memory for `block_in`."""
-    memory = aligned_zeros(((3 + PANEL * lane_count(dtype) + 3 * layout.slots) * capacity,), dtype)
+    memory = aligned_zeros(((3 + PANEL * lane_count(dtype) + 4 * layout.slots) * capacity,), dtype)
     memory[:capacity] = 1
     return memory
 
@@ -66,7 +68,8 @@ def block_memory(layout: Layout, capacity: int, dtype: str) -> Array:
 def block_in(memory: Pointer, layout: Layout, capacity: int) -> Block:
     panel, buffer = memory + 3 * capacity, layout.slots * capacity
     values = panel + PANEL * lanes(memory) * capacity
-    return Block(values, values + buffer, values + 2 * buffer, memory + 2 * capacity, memory, panel, capacity)
+    sensitivities, targets, net_inputs = values + buffer, values + 2 * buffer, values + 3 * buffer
+    return Block(values, sensitivities, net_inputs, targets, memory + 2 * capacity, memory, panel, capacity)
 
 
 @inline
@@ -116,7 +119,9 @@ def forward(block: Block, layers: Array, parameters: Pointer, table: Table, orde
         biases = Matrix(parameters + layer.biases, 1, 0)
         size = layer.neurons, layer.inputs
         multiply(Product(Matrix(out, rows, 1), weights, Matrix(inputs, rows, 1), biases, *size, False), rows)
-        if m < len(layers) - 1:
+        if layer.plug_in:
+            plug_in_forward(layer.plug_in, out, block.net_inputs + layer.target * rows, layer.neurons * rows)
+        elif m < len(layers) - 1:
             activate_all(layer.activation, out, layer.neurons * rows, WIDE_LINE)
     return rows
 
@@ -144,9 +149,13 @@ def score_block(block: Block, layers: Array, loss: int, data: Rows, first: int, 
 def backward(block: Block, layers: Array, parameters: Pointer, rows: int) -> None:
     """From the output layer's sensitivities to those of every layer."""
     zero = Matrix(block.ones + block.capacity, 0, 0)
-    for m in range(len(layers) - 1, 0, -1):
+    for m in range(len(layers) - 1, -1, -1):
         layer = layers[m]
         later, earlier = block.sensitivities + layer.target * rows, block.sensitivities + layer.source * rows
+        if layer.plug_in:
+            plug_in_backward(layer.plug_in, later, block.net_inputs + layer.target * rows, layer.neurons * rows)
+        if m == 0:
+            break
         transposed = Matrix(parameters + layer.weights, layer.input_stride, layer.neuron_stride)
         size = layer.inputs, layer.neurons
         multiply(Product(Matrix(earlier, rows, 1), transposed, Matrix(later, rows, 1), zero, *size, False), rows)

@@ -1,7 +1,9 @@
 """The decorators that compile kernels, and their disk cache."""
 
 import hashlib
+import pickle
 import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import serialize
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -36,12 +39,24 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import its whole compiler and SciPy: a third of a second that cached code never needs."""
         rtsys.initialize(context)
-        with suppress(OSError):
-            loaded = self._load_overload(signature, context)
-            if loaded and loaded.signature.args == signature:  # two processes that save at once can cross their files
-                return loaded
+        try:
+            if packed := self._cache_file.load(self._index_key(signature, context.codegen())):
+                loaded = self._impl.rebuild(context, pickle.loads(zlib.decompress(packed)))
+                if loaded.signature.args == signature:  # two processes that save at once can cross their files
+                    return loaded
+        except Exception:  # a damaged pickle can raise any
+            with suppress(OSError):
+                self.flush()
         _explain_pause(cached=True)
         return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        """zlib adds only its checksum, since damaged machine code would crash the process that loads it."""
+        if self._impl.check_cachable(compiled):
+            packed = zlib.compress(serialize.dumps(self._impl.reduce(compiled)), level=0)
+            with suppress(Exception):  # a full disk, or a damaged index that could not be replaced
+                self._impl.locator.ensure_cache_path()
+                self._cache_file.save(self._index_key(signature, compiled.codegen), packed)
 
 
 class _NoCache(NullCache):  # type: ignore[misc]

@@ -15,12 +15,15 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from halfmoon.activations import ACTIVATIONS
+from halfmoon.kernels.plug_ins import plug_in_for
 from halfmoon.kernels.tiles import VECTOR_BYTES
 
 Array = NDArray[Any]
 Record = Any  # one element of a structured array
 
-ACTIVATION_CODES = {name: code for code, name in enumerate([*ACTIVATIONS, "softmax"])}
+# These are compiled into the kernels. To them any other layer is linear, and has a plug-in.
+INLINED = {name: activation for name, activation in ACTIVATIONS.items() if not activation.needs_net_input}
+ACTIVATION_CODES = {name: code for code, name in enumerate([*INLINED, "softmax"])}
 
 _FIELDS = (
     "inputs",
@@ -36,6 +39,7 @@ _FIELDS = (
     "stride",  # from one line to the next
     "source",  # the slots of its inputs, in a buffer that has a slot for each input and neuron of the network
     "target",  # the slots of its neurons
+    "plug_in",  # the address of its activation's own code, or 0
 )
 LAYER = np.dtype([(name, np.int64) for name in _FIELDS])
 
@@ -75,10 +79,12 @@ def plan(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int, for_p
         if stride % 128 == 0:  # lines a power of two apart would evict each other from the cache
             stride += lanes
         strides = (1, stride) if along_neurons else (stride, 1)
-        code = ACTIVATION_CODES[activations[m]]
-        rows.append(
-            (inputs, neurons, code, offset, *strides, 0, along_neurons, lines, length, stride, *slots[m : m + 2])
-        )
+        if activations[m] in ACTIVATION_CODES:
+            code, plug_in = ACTIVATION_CODES[activations[m]], 0
+        else:
+            code, plug_in = ACTIVATION_CODES["linear"], plug_in_for(activations[m])
+        matrix = offset, *strides, 0, along_neurons, lines, length, stride
+        rows.append((inputs, neurons, code, *matrix, *slots[m : m + 2], plug_in))
         offset += lines * stride
     layers = aligned_zeros((len(rows),), LAYER)
     layers[:] = rows

@@ -1,15 +1,15 @@
-"""Processor instructions that Numba does not offer: atomics, prefetching and the handling of denormal numbers."""
+"""Processor instructions that Numba does not offer: atomics, pausing, prefetching and flushing denormal numbers."""
 
-import platform
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
 from halfmoon.kernels.simd import Emitter, primitive
 
-_X86 = platform.machine().lower() in {"x86_64", "amd64"}
+_PROCESSOR = binding.get_process_triple().partition("-")[0]  # an x86 Python on ARM Windows reports ARM to `platform`
+_X86, _ARM = _PROCESSOR == "x86_64", _PROCESSOR in {"aarch64", "arm64"}
 _VOID, _WORD, _BYTES = ir.VoidType(), ir.IntType(32), ir.IntType(8).as_pointer()
 
 
@@ -32,6 +32,20 @@ def read_flag(record: Any) -> Emitter:
 def set_flag(record: Any, value: Any) -> Emitter:
     def emit(context: Any, builder: Any, record: Any, value: Any) -> Any:
         builder.store_atomic(value, _flag(builder, record), "release", 8)
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@primitive
+def pause() -> Emitter:
+    """Tell the processor that this thread is only waiting, so that it leaves the core to its other thread."""
+
+    def emit(context: Any, builder: Any) -> Any:
+        if _X86:
+            _call(builder, "llvm.x86.sse2.pause")
+        elif _ARM:
+            _call(builder, "llvm.aarch64.hint", _WORD(1))  # yield
         return context.get_dummy_value()
 
     return types.none, emit

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from halfmoon.activations import ACTIVATIONS
 from halfmoon.kernels.jit import inline
-from halfmoon.kernels.layout import ACTIVATION_CODES, Record
+from halfmoon.kernels.layout import ACTIVATION_CODES, INLINED, Record
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, in_place, load, store
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 from halfmoon.losses import LOSSES
@@ -15,10 +14,10 @@ LOSS_CODES = {name: code for code, name in enumerate(LOSSES)}
 SQUARED, BINARY_CROSS_ENTROPY = LOSS_CODES["squared"], LOSS_CODES["binary_cross_entropy"]
 LINEAR, SOFTMAX = ACTIVATION_CODES["linear"], ACTIVATION_CODES["softmax"]
 
-activate = switch([activation.function for activation in ACTIVATIONS.values()])
-slope = switch([activation.slope for activation in ACTIVATIONS.values()])
-_activate_all = in_place([activation.function for activation in ACTIVATIONS.values()])
-_apply_slopes = in_place([lambda d, a, f=activation: d * f.slope(a) for activation in ACTIVATIONS.values()])
+activate = switch([activation.function for activation in INLINED.values()])
+slope = switch([lambda a, f=activation: f.slope(None, a) for activation in INLINED.values()])
+_activate_all = in_place([activation.function for activation in INLINED.values()])
+_apply_slopes = in_place([lambda d, a, f=activation: d * f.slope(None, a) for activation in INLINED.values()])
 _loss = switch(list(LOSSES.values()), results=2)
 _larger = lanewise(lambda a, b: np.maximum(a, b))
 _exp = lanewise(lambda x: np.exp(x))

@@ -7,6 +7,7 @@ from halfmoon.kernels.jit import inline, kernel
 from halfmoon.kernels.layout import LAYER, Array
 from halfmoon.kernels.machine import aligned
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, softmax
+from halfmoon.kernels.plug_ins import plug_in_forward
 from halfmoon.kernels.products import WIDE_LINE, Matrix, Product, multiply
 from halfmoon.kernels.rows import Table, add_sparse_row, cell, cells, is_contiguous
 from halfmoon.kernels.simd import NUMBER, VECTOR, fill, lanes, load, start, store, total
@@ -56,7 +57,9 @@ def predict_rows(layer_bytes: Array, parameters: Array, inputs: tuple[int, ...],
             net_inputs = Matrix(values + layer.target * rows, (layer.neurons + n - 1) & -n, 1)
             multiply(Product(net_inputs, a, weights, biases, rows, layer.inputs, False), net_inputs.stride)
             a = net_inputs
-            if layer.activation == SOFTMAX:
+            if layer.plug_in:
+                plug_in_forward(layer.plug_in, a.first, a.first, rows * a.stride)
+            elif layer.activation == SOFTMAX:
                 for at in range(0, rows * a.stride, a.stride):
                     softmax(a.first + at, a.first + at, layer.neurons, 1, NUMBER)
             elif layer.activation != LINEAR:

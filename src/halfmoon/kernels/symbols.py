@@ -1,10 +1,11 @@
 """Turns NumPy formulas into vector instructions.
 
 Calling a formula on a `Symbol` computes nothing: each operation appends its instruction to the function being
-compiled. `exp`, `tanh` and `log1p` are spelled out here, because LLVM would call the scalar library for each lane.
+compiled. `exp`, `tanh`, `log` and `sin` are spelled out here, because LLVM would call the scalar library for each lane.
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -71,7 +72,7 @@ class Symbol:
         return self.wrap(self.builder.fcmp_ordered(">", self.value, self.lift(other).value))
 
     def __lt__(self, other: Any) -> "Symbol":
-        return self.lift(other) > self
+        return self.wrap(self.builder.fcmp_ordered("<", self.value, self.lift(other).value))
 
     def __array_ufunc__(self, function: Any, method: str, *arguments: Any) -> "Symbol":
         return _NUMPY[function](*map(self.lift, arguments))
@@ -150,14 +151,40 @@ def _tanh(x: Symbol) -> Symbol:
     return (growth * both + odd).call("copysign", x) / (growth * both + even)
 
 
-def _log1p(y: Symbol) -> Symbol:
-    """For y > -1: k ln(2) + 2 atanh(z), where 2^k is the power of two nearest to 1 + y."""
+def _log_of_sum(y: Symbol, shift: float) -> Symbol:
+    """For y + shift > 0: k ln(2) + 2 atanh(z), where 2^k is the power of two nearest to y + shift."""
     mantissa, bias = y.format.nmant, y.format.maxexp - 1
-    power = ((y + 1) * math.sqrt(2)).on_bits("and_", -1 << mantissa)
+    power = ((y + shift) * math.sqrt(2)).on_bits("and_", -1 << mantissa)
     k = power.on_bits("lshr", mantissa).on_bits("or_", (bias + mantissa) << mantissa) - (2.0**mantissa + bias)
-    z = (y + (1 - power)) / (y + (1 + power))
+    z = (y + (shift - power)) / (y + (shift + power))
     series = [2 / (2 * n + 1) for n in range(5 if y.format.bits == 32 else 11)]
     return k * LN2 + z * _polynomial(z * z, series)
+
+
+def _log(x: Symbol) -> Symbol:
+    return _where(x > 0, _log_of_sum(x, 0), _where(x < 0, math.nan, x - math.inf))
+
+
+def _sine(x: Symbol, half_turns: float = 0) -> Symbol:
+    """sin(x + half_turns pi), which is (-1)^k sin(r) for the r in [-pi/2, pi/2] that lies k half turns away."""
+    large = 1.5 * 2.0**x.format.nmant
+    shifted = (x * (1 / math.pi) + half_turns) + large  # rounds, and leaves k in the lowest bits
+    turned = shifted - large - half_turns
+    r = (x - turned * 3.140625) - turned * (math.pi - 3.140625)  # the first product is exact
+    r = _minimum(_maximum(r, -2), 2)  # for an x too large to round
+    series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(7 if x.format.bits == 32 else 11)]
+    sign = x.lift(1).call("copysign", shifted.on_bits("shl", x.format.bits - 1))
+    return sign * r * _polynomial(r * r, series)
+
+
+def _arctan(x: Symbol) -> Symbol:
+    """Two halvings of the angle bring |x| <= 1 within reach of the series. Beyond 1 it is pi/2 - arctan(1 / x)."""
+    size = x.call("fabs")
+    z = _where(size > 1, 1 / size, size)
+    for _ in range(2):
+        z = z / (1 + (1 + z * z).call("sqrt"))
+    angle = 4 * z * _polynomial(z * z, [(-1) ** k / (2 * k + 1) for k in range(5 if x.format.bits == 32 else 11)])
+    return _where(size > 1, math.pi / 2 - angle, angle).call("copysign", x)
 
 
 def _sqrt(x: Symbol) -> Symbol:
@@ -174,12 +201,16 @@ def _sqrt(x: Symbol) -> Symbol:
 
 _NUMPY: dict[Any, Callable[..., Symbol]] = {
     np.abs: lambda x: x.call("fabs"),
+    np.arctan: _arctan,
+    np.cos: lambda x: _sine(x, 0.5),
+    np.divide: operator.truediv,
     np.exp: _exp,
-    np.log: lambda x: _log1p(x - 1),
-    np.log1p: _log1p,
+    np.log: _log,
+    np.log1p: lambda y: _log_of_sum(y, 1),
     np.maximum: _maximum,
     np.minimum: _minimum,
     np.sign: lambda x: _where(x > 0, 1, _where(x < 0, -1, x)),
+    np.sin: _sine,
     np.sqrt: _sqrt,
     np.tanh: _tanh,
     np.where: _where,

@@ -16,7 +16,7 @@ from halfmoon.kernels.by_row import block_capacity, block_in, block_memory, run_
 from halfmoon.kernels.jit import implements, inline, routine, variable
 from halfmoon.kernels.job import Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, aligned_zeros
-from halfmoon.kernels.machine import call_address, read_flag, set_flag
+from halfmoon.kernels.machine import call_address, pause, read_flag, set_flag
 from halfmoon.kernels.rows import Rows
 from halfmoon.kernels.simd import VECTOR, Pointer, lanes, load, start, store
 from halfmoon.kernels.updates import finish_batch, parameters_of
@@ -24,7 +24,7 @@ from halfmoon.kernels.updates import finish_batch, parameters_of
 # A shard's last finished turn, and its losses in odd and even turns. It has two cache lines to itself.
 DESK = np.dtype({"names": ["turn", "losses"], "formats": ["i8", "2f8"], "itemsize": 128})
 
-_SPINS = 4000  # before a waiting thread offers its core to another
+_SPINS = 100  # of up to 140 cycles each, before a waiting thread offers its core to another
 
 if sys.platform == "win32":
     _give_way = ctypes.windll.kernel32.SwitchToThread
@@ -71,6 +71,7 @@ def _meet(space: TeamSpace, turn: int) -> None:
     for shard in range(len(space.desks)):
         spins = 0
         while read_flag(space.desks[shard]) < turn:
+            pause()
             spins += 1
             if spins > _SPINS:
                 if space.released[0]:

@@ -13,6 +13,7 @@ from halfmoon.progress import Progress
 from halfmoon.recipe import Recipe
 from halfmoon.threads import cores
 from halfmoon.training.cohort import Entrants
+from halfmoon.training.costs import Costs
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
 from halfmoon.training.families import enrol, enrol_seed, one_blas_thread
@@ -49,8 +50,10 @@ def train(
         raise InputError("pass start or resume, not both")
     recipe = recipe or (resume.recipe if resume else Recipe())
     seed = checks.whole("seed", seed, 0, checks.LARGEST_SEED)
-    threads = cores() if threads is None else checks.whole("threads", threads, 1)
     training, held_out = prepare(x, t, sample_weight, validation, [recipe])
+    if threads is None:
+        threads = cores() if Costs(recipe, training.sizes(recipe), len(training)).can_use_threads else 1
+    threads = checks.whole("threads", threads, 1)
 
     if given := resume.network if resume else start:
         starts = _given_start("resume" if resume else "start", given, recipe, training.sizes(recipe))

@@ -71,6 +71,10 @@ class Costs:
         """Whether a step spends so long holding the GIL that threads would only hinder each other."""
         return not self._descent and self._compiled < _PYTHON_CYCLES
 
+    @property
+    def can_use_threads(self) -> bool:
+        return self.shards(_MAX_SHARDS) > 1 if self._descent else not self.mostly_python
+
     def members(self, networks: int) -> int:
         """How many of these networks should share a vector. One group counts as two, since it leaves cores idle."""
         groups = max(-(-networks // self._lanes), 2)

@@ -60,7 +60,7 @@ class Examples:
     def check_targets(self, loss: str, output: str) -> None:
         name, span = f"{self._prefix}t", f"{self.low:g} to {self.high:g}"
         if loss == "squared":
-            _, _, low, high = ACTIVATIONS[output]
+            low, high = ACTIVATIONS[output].low, ACTIVATIONS[output].high
             slack = 0.25 * (high - low if high < np.inf else self.high - self.low)  # noise may cross the edge
             if self.low < low - slack or self.high > high + slack:
                 reach = f"output {output} gives {low:g} to {high:g}, so it cannot reach {name}, which runs from {span}"
