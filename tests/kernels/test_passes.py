@@ -99,7 +99,8 @@ def test_a_step_follows_the_gradient_of_the_reported_loss(activation, loss, outp
     outputs += loss.startswith("softmax")
     x, t = reference.problem(20, 2, outputs, recipe)
     start = reference.start_of(recipe, 2, outputs)
-    start.biases[-1][:] = 0.5 if output == "satlin" else 2  # keeps a ReLU output alive
+    start.weights[-1][:] *= 0.1
+    start.biases[-1][:] = 0.7  # keeps a ReLU or satlin output alive
     run = hm.train(x, t, recipe, start=start)
     assert run.losses[0] == pytest.approx(reference.mean_loss(start, x, t, loss), rel=1e-12)
 
