@@ -6,9 +6,10 @@ Buffers: `values`, `sensitivities` and `net_inputs` have a vector for each input
 
 from typing import Any, NamedTuple
 
-from halfmoon.kernels.jit import implements, inline
+from halfmoon.kernels.jit import implements, inline, kernel
 from halfmoon.kernels.job import RATE, Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
+from halfmoon.kernels.machine import flush_denormals, restore_mode
 from halfmoon.kernels.neurons import LINEAR, activate, score, slope
 from halfmoon.kernels.plug_ins import plug_in_backward, plug_in_forward
 from halfmoon.kernels.rows import Rows, cell, fetch_ahead, row_at
@@ -139,3 +140,12 @@ def _learn(space: NetworkSpace, job: Job, group: int, first: int, last: int, sum
 def _assess(space: NetworkSpace, job: Job, group: int, sums: Array) -> None:
     for row in range(job.validation.size):
         _forward(space, job, group, job.validation, row, fill(space.values, VECTOR, 0), sums)
+
+
+@kernel
+def assess_groups(space: NetworkSpace, job: Job, sums: Array) -> None:
+    """Add every network's losses on the job's validation rows to `sums` (groups, members), and train none."""
+    mode = flush_denormals()
+    for group in range(len(job.parameters)):
+        assess(space, job, group, sums[group])
+    restore_mode(mode)
