@@ -35,7 +35,7 @@ ANSWER = """size => new Promise(done => {
 
 
 def playground(folder):
-    with browsing.playground() as (address, _), browsing.chromium() as browser:
+    with browsing.serving("play") as (address, _), browsing.chromium() as browser:
         for name, query in CASES.items():
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.goto(address + query)

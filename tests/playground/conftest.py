@@ -4,5 +4,5 @@ import pytest
 
 @pytest.fixture(scope="session")
 def server():
-    with browsing.playground() as started:
+    with browsing.serving("play") as started:
         yield started

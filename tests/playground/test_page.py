@@ -28,21 +28,14 @@ def browser():
 
 @pytest.fixture
 def visit(server, browser):
-    """Opens tabs. None may raise an error, or ask any other address for anything."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}), []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("console", lambda message: message.type != "error" or faults.append(message.text))
-    context.on("request", lambda request: server[0] in request.url or faults.append(request.url))
-
     def open_tab(query=""):
         page = context.new_page()
         page.goto(server[0] + query)
         browsing.wait_until_ready(page)
         return page
 
-    yield open_tab
-    context.close()
-    assert faults == []
+    with browsing.strict_context(browser, server[0]) as context:
+        yield open_tab
 
 
 def status(page, side=0):
@@ -66,7 +59,7 @@ def colour_at(page, across, down):
 
 def test_the_moons_are_separated_and_the_model_can_be_taken_home(visit, tmp_path):
     page = visit("?speed=4")
-    play_until(page, r"100\.0%")
+    play_until(page, r"epoch \d\d+ · 100\.0%")
     page.click("#play")
     assert (colour_at(page, 0.5, 0.1), colour_at(page, 0.5, 0.85)) == ("orange", "blue")
     with page.expect_download() as download:
@@ -74,8 +67,13 @@ def test_the_moons_are_separated_and_the_model_can_be_taken_home(visit, tmp_path
     download.value.save_as(tmp_path / "model.halfmoon")
     x, t = hm.double_moon(2000, seed=5)
     assert (hm.load(tmp_path / "model.halfmoon").predict(x) == t).mean() > 0.99
+
+    page.click("#play")
     page.locator(".python").first.click()
-    expect(page.locator("#code pre")).to_contain_text("hm.double_moon(n=1000")
+    expect(page.locator("#code")).to_be_visible()
+    epochs = re.search(r"epochs=(\d+)", page.inner_text("#code pre"))[1]
+    page.wait_for_timeout(300)
+    assert status(page).inner_text().startswith(f"epoch {epochs} ")
 
 
 def test_settings_come_back_from_the_url(visit):
@@ -86,6 +84,8 @@ def test_settings_come_back_from_the_url(visit):
     page.select_option("#activation-1", "relu")
     page.check("#race")
     page.select_option("[id='b.optimizer']", "adam")
+    page.uncheck("#race")
+    page.check("#race")
     page.locator(".seeds input").nth(5).check()
     page.select_option("#lang", "zh")
     expect(page).to_have_url(re.compile(r"distance=2&hidden=20,4&activation=tanh,relu&race=yes.*adam&seed=5&lang=zh"))
@@ -143,7 +143,7 @@ def test_mishaps_leave_the_page_working(visit):
     message = page.locator("#message")
     expect(message).to_contain_text("hidden (1 … 100), optimizer (sgd, adam, rprop, lm, bayes), momentum")
     upload(page, "photo.csv", bytes(range(256)) * 20)
-    expect(message).to_contain_text("could not be read. photo.csv")
+    expect(message).to_contain_text("photo.csv")
     upload(page, "large.csv", b"1,2,3\n" * (MAX_UPLOAD_BYTES // 6 + 1))
     expect(message).to_contain_text("larger than 10 MB")
     page.select_option("#data", "sine")
@@ -152,6 +152,7 @@ def test_mishaps_leave_the_page_working(visit):
     page.keyboard.press("Enter")
     page.click("#play")
     expect(message).to_contain_text("diverged: 16")
+    expect(status(page)).not_to_contain_text("RMSE")
     page.fill("#learning_rate", "0.01")
     page.keyboard.press("Enter")
     expect(message).to_be_empty()
@@ -175,14 +176,57 @@ def test_tabs_are_independent_and_a_closed_one_stops(visit, server):
     assert not all(works() for _ in range(20))
 
 
+def test_a_box_keeps_its_last_good_value_and_shows_all_of_it(visit):
+    page = visit("?hidden=100,4&learning_rate=0.00005&init=2")
+    for box, good in (("#hidden-0", "100"), ("#learning_rate", "0.00005"), ("#init", "2")):
+        for typed in ("", "-1", "1e7"):
+            page.fill(box, typed)
+            page.keyboard.press("Enter")
+            expect(page.locator(box)).to_have_value(good)
+        expect(page.locator("#message")).to_contain_text(f"stays at {good}")
+        assert page.locator(box).evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert page.inner_text(".side h2").startswith("2-100-4-1")
+
+
+def test_a_lesson_and_its_race_stay_in_view(visit):
+    page = visit()
+    page.click("text=Why the homework fails")
+    browsing.wait_until_ready(page)
+    expect(page.locator("#lesson")).to_contain_text(re.compile(r"Why the homework fails.*Press Play.*Watch.*Why"))
+    page.select_option("#speed", "4")
+    places = "all => all.map(one => one.getBoundingClientRect()).map(box => [box.top, box.bottom])"
+    before = page.locator(".large, .chart, .curves").evaluate_all(places)
+    play_until(page, r"epoch \d\d\d")
+    assert page.locator(".large, .chart, .curves").evaluate_all(places) == before
+    assert np.max(before) <= browsing.LAPTOP["height"]
+
+
+def test_a_files_reading_is_its_own(visit):
+    page, rows = visit(), range(100, 140)
+    upload(page, "first.csv", ("x;y\n" + "".join(f"1,{k};{k}\n" for k in rows)).encode())
+    page.click("#reading summary")
+    page.select_option("#option-decimal", ",")
+    expect(status(page)).to_contain_text("RMSE")
+    page.reload()
+    expect(page.locator("#message")).to_contain_text("never the file")
+    upload(page, "second.csv", ("x,y\n" + "".join(f"{k * k},1.{k}\n" for k in rows)).encode())
+    expect(status(page)).to_contain_text(re.compile(r"RMSE 0\.0"))
+
+
 def test_a_narrow_window_and_the_keyboard(visit):
     page = visit("?race=yes")
     page.set_viewport_size({"width": 340, "height": 700})
     page.keyboard.press("s")
     expect(page.locator(".worked").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    cut = "all => all.filter(one => one.scrollWidth > one.clientWidth || one.scrollHeight > one.clientHeight)"
+    assert page.locator(".worked dd").evaluate_all(cut) == []
+
+    page.locator(".diagram").first.focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".neuron").first).to_contain_text("b1[2] = ")
     page.locator(".seeds input").first.focus()
     page.keyboard.press("ArrowRight")
     expect(page.locator(".chosen").first).to_have_text("Boundary of seed 1")
-    unnamed = "all => all.filter(one => !(one.labels.length || one.ariaLabel || one.matches('button:not(:empty)')))"
-    assert page.locator("input:visible, select:visible, button:visible").evaluate_all(unnamed) == []
+    assert page.locator(":focus").bounding_box()["y"] >= page.locator("header").bounding_box()["height"]
+    assert browsing.unnamed_controls(page) == []

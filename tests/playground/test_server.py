@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from halfmoon.cli import main
-from halfmoon.playground.settings import MAX_TABS
+from halfmoon.web.server import MAX_TABS
 
 
 def with_client(work):
@@ -50,7 +50,7 @@ def test_the_limit_on_tabs(server):
 
     answers = with_client(greetings)
     assert "settings" in answers[0]
-    assert answers[-1] == {"complaint": {"key": "many_tabs", "limit": MAX_TABS}}
+    assert f"open in {MAX_TABS} tabs" in answers[-1]["complaint"]["text"]["en"]
 
 
 def test_nonsense_gets_a_complaint(server):

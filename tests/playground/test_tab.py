@@ -1,5 +1,6 @@
 import base64
 import json
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import halfmoon as hm
-from halfmoon.playground.settings import SETTINGS
+from halfmoon.playground.settings import LESSONS, SETTINGS, settle
 from halfmoon.playground.tab import Tab
 
 RNG = np.random.default_rng(0)
@@ -44,20 +45,24 @@ def train(tab, chosen, frames=12):
         {"data": "table", "first": "a", "second": "", "target": "amount", "optimizer": "bayes", "hidden": "3"},
     ],
 )
-def test_the_script_repeats_the_run_and_the_model_is_that_network(chosen, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(("frames", "steps"), [(12, 0), (0, 1), (3, 2)])
+def test_the_script_repeats_the_run_and_the_model_is_that_network(chosen, frames, steps, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     TABLE.to_csv("my table.csv", index=False)
     tab, names = Tab(), {}
     upload(tab)
-    side = train(tab, chosen)["sides"][0]
+    frame = train(tab, chosen, frames)
+    for _ in range(steps):
+        frame = tab.answer({"do": "step", "settings": chosen})["frame"]
+    side = frame["sides"][0]
     exec(tab.answer({"do": "python", "side": 0, "settings": chosen})["python"], names)
-    assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(side["score"], rel=1e-12)
-    assert len(names["run"].losses) == side["seeds"][int(chosen.get("seed", 0))]["epochs"] > 0
+    printed = [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]
+    assert printed == pytest.approx([*side["seeds"][frame["seed"]]["losses"], side["score"]], rel=1e-9)
 
     saved = tmp_path / "model.halfmoon"
     saved.write_bytes(base64.b64decode(tab.answer({"do": "model", "side": 0, "settings": chosen})["model"]))
     model = hm.load(saved)
-    np.testing.assert_array_equal(model.networks[0].weights[0], names["run"].network.weights[0])
+    np.testing.assert_array_equal(model.networks[0].weights[0], names["network"].weights[0])
     if "data" in names:
         np.testing.assert_array_equal(model.predict(TABLE), names["model"].predict("my table.csv"))
 
@@ -79,21 +84,51 @@ def test_a_target_is_kept_when_the_old_one_cannot_take_its_place_as_an_input():
 
 
 @pytest.mark.parametrize(
-    ("table", "chosen", "key"),
+    ("table", "chosen", "words"),
     [
-        (TABLE, {"hidden": "100,100"}, "many_weights"),
-        (pd.concat([TABLE] * 300), {"hidden": "30,30", "optimizer": "lm"}, "slow_step"),
-        (pd.concat([TABLE] * 400), {}, "many_rows"),
-        (TABLE[["a"]], {}, "few_columns"),
-        (TABLE[["a", "grade"]], {}, "one_input"),
-        (TABLE, {"first": "a", "second": "a", "target": "grade"}, "same_column"),
-        (TABLE.head(2), {}, "unusable"),
+        (TABLE, {"hidden": "100,100"}, "Use fewer neurons"),
+        (pd.concat([TABLE] * 300), {"hidden": "30,30", "optimizer": "lm"}, "too slow"),
+        (pd.concat([TABLE] * 400), {}, "60,000 rows"),
+        (TABLE[["a"]], {}, "needs a column"),
+        (TABLE[["a", "grade"]], {}, "second input"),
+        (TABLE, {"first": "a", "second": "a", "target": "grade"}, "different column"),
+        (TABLE.head(2), {}, "rows"),
     ],
 )
-def test_refusals(table, chosen, key):
+def test_refusals(table, chosen, words):
     tab = Tab()
-    assert upload(tab, table, **chosen)["complaint"]["key"] == key
+    assert words in upload(tab, table, **chosen)["complaint"]["text"]["en"]
     assert tab.answer({"do": "step", "settings": {}})["frame"]["running"]
+
+
+def test_a_run_that_diverges_ends_there(capsys):
+    chosen, tab = dict(parse_qsl(LESSONS["rate"])) | {"learning_rate": "2"}, Tab()
+    side = train(tab, chosen)["sides"][0]
+    assert side["score"] is None
+    assert all(one["state"] == "diverged" and one["losses"][0] > 1e10 for one in side["seeds"])
+    exec(tab.answer({"do": "python", "side": 0, "settings": chosen})["python"], {})
+    assert capsys.readouterr().out.startswith("diverged")
+
+
+@pytest.mark.parametrize(
+    ("link", "rival"),
+    [
+        ("hidden=8,4&optimizer=adam&race=yes&b.optimizer=lm", ("8,4", "lm")),
+        ("hidden=8,4&optimizer=adam&race=yes&b.hidden=3", ("3", "adam")),
+        ("hidden=8,4&optimizer=lm&race=yes", ("8,4", "sgd")),
+    ],
+)
+def test_the_rival_inherits_what_a_link_does_not_set(link, rival):
+    settled, refused = settle(dict(parse_qsl(link)))
+    assert ((settled["b.hidden"], settled["b.optimizer"]), refused) == (rival, [])
+
+
+def test_nothing_trains_after_a_file_that_fails():
+    tab = Tab()
+    upload(tab)
+    refusal = upload(tab, TABLE[["a"]])["complaint"]
+    reply = tab.answer({"do": "play", "seconds": 1, "settings": {"data": "table"}})
+    assert (reply["complaint"], "frame" in reply) == (refusal, False)
 
 
 def _values(setting):

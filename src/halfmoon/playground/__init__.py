@@ -6,6 +6,6 @@ race       the networks of one or two recipes, kept in step
 frames     what the page draws
 script     the Python that repeats a run
 tab        answers one browser tab's requests
-server     carries them, on loopback only
+server     carries them
 static/    the page
 """

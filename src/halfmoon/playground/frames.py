@@ -134,7 +134,7 @@ class Painter:
         return {
             "seeds": seeds,
             "outputs": self._outputs(chosen.network, side, _LARGE),
-            "score": _finite(side.data.score(chosen.network)),
+            "score": None if chosen.state == "diverged" else _finite(side.data.score(chosen.network)),
             "weights": [_plain(matrix, 3) for matrix in chosen.network.weights],
             "biases": [_plain(vector, 3) for vector in chosen.network.biases],
             "responses": self._responses(chosen.network),

@@ -5,9 +5,10 @@ import time
 from typing import Any
 
 from halfmoon import explain
+from halfmoon.errors import InputError
 from halfmoon.network import Network
 from halfmoon.playground.problems import Problem
-from halfmoon.playground.settings import EPOCHS, MAX_WEIGHTS, SEEDS, Refusal, Settings
+from halfmoon.playground.settings import EPOCHS, MAX_WEIGHTS, SEEDS, Settings
 from halfmoon.recipe import DESCENT, Recipe, parameter_count, usable_by
 from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
 from halfmoon.training.examples import Examples
@@ -17,6 +18,12 @@ _WORK_SECONDS = 0.025  # for one frame; networks that are not reached wait for t
 _LONGEST_STEP_SECONDS = 0.1
 # Epochs a second: at first, and more for each one done. The quick start is seen slowly, and the long tail quickly.
 _FIRST_PACE, _PACE_GROWTH = 1.0, 0.35
+
+_MANY_WEIGHTS = "this network has {weights:,} weights, and the limit here is {limit:,}. Use fewer neurons"
+_SLOW_STEP = (
+    "a step with {weights:,} weights on {rows:,} rows is too slow to watch. "
+    "Use fewer neurons, or Adam with small batches"
+)
 
 
 def _recipe(settings: Settings, problem: Problem) -> Recipe:
@@ -41,9 +48,9 @@ class Side:
         self.recipe, data = _recipe(settings, problem), problem.data
         self.sizes = self.recipe.sizes(data.x.shape[1], data.t.shape[1])
         if (weights := parameter_count(self.sizes)) > MAX_WEIGHTS:
-            raise Refusal("many_weights", weights=weights, limit=MAX_WEIGHTS)
+            raise InputError(_MANY_WEIGHTS, weights=weights, limit=MAX_WEIGHTS)
         if Costs(self.recipe, self.sizes, len(data.x)).alone > _LONGEST_STEP_SECONDS * CYCLES_PER_SECOND:
-            raise Refusal("slow_step", weights=weights, rows=len(data.x))
+            raise InputError(_SLOW_STEP, weights=weights, rows=len(data.x))
         self.data = data = data.signed() if self.recipe.output == "tanh" else data
         self.training, test = Examples(data.x, data.t), Examples(data.test_x, data.test_t)
         self.networks = [Paced(self.recipe, seed, self.training, test) for seed in range(SEEDS)]

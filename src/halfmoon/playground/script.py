@@ -1,38 +1,73 @@
 """The Python that repeats one network's run. A user's text appears in it only as `repr` writes it."""
 
+import math
+
 from halfmoon.playground.problems import Call, Problem
 from halfmoon.playground.race import Side
 
-_UNSTARTED_EPOCHS = 100
+_LOSSES = {  # each row's, from its outputs a and targets t
+    "squared": "((t - a) ** 2).sum(axis=1)",
+    "binary_cross_entropy": "-np.log(np.where(t == 1, a, 1 - a))",
+    "softmax_cross_entropy": "-np.log(a[t == 1])",
+}
 
 
 def _spelled(call: Call) -> str:
     return f"hm.{call.function}({', '.join(f'{name}={value!r}' for name, value in call.arguments.items())})"
 
 
-def script(problem: Problem, side: Side, seed: int) -> str:
-    """It trains for the whole epochs done so far."""
-    done, signed = side.networks[seed].epochs, side.data.is_signed
-    epochs = int(done) or _UNSTARTED_EPOCHS
-    remark = [f"# The page is at epoch {done:.4g}. A script trains for whole epochs."] * (done != epochs)
-    settings = side.recipe.changes() | {"hidden": list(side.recipe.hidden), "epochs": epochs}
-    recipe = ["recipe = hm.Recipe(", *(f"    {name}={value!r}," for name, value in settings.items()), ")"]
-    is_table, classes = len(problem.calls) == 1, problem.data.encoder.classes
+def _data(problem: Problem, side: Side) -> list[str]:
+    if len(problem.calls) == 1:
+        encoded = _spelled(problem.calls[0]) + (".signed()" if side.data.is_signed else "")
+        return [f"data = {encoded}", "x, t, test_x, test_t = data.x, data.t, data.test_x, data.test_t"]
+    lines = [f"x, t = {_spelled(problem.calls[0])}", f"test_x, test_t = {_spelled(problem.calls[1])}"]
+    lines += ["t, test_t = t[:, None], test_t[:, None]"]
+    if problem.scaled:
+        lines += ["centre = x.mean(axis=0)", "spread = abs(x - centre).max(axis=0)"]
+        lines += ["x, test_x = (x - centre) / spread, (test_x - centre) / spread"]
+    if problem.task == "classification" and not side.data.is_signed:
+        lines += ["t, test_t = (t + 1) / 2, (test_t + 1) / 2"]
+    return lines
 
-    if is_table:
-        data, examples = [f"data = {_spelled(problem.calls[0])}" + ".signed()" * signed], "data.x, data.t"
-        result = [f'print("test {"accuracy" if classes else "RMSE"}", data.score(run.network))']
-        result += ["model = data.model(run.network)  # predicts in the table's own units and labels"]
+
+def _recipe(side: Side, epochs: float) -> list[str]:
+    settings = side.recipe.changes() | {"hidden": list(side.recipe.hidden), "epochs": max(math.ceil(epochs), 1)}
+    return ["recipe = hm.Recipe(", *(f"    {name}={value!r}," for name, value in settings.items()), ")"]
+
+
+def _training(side: Side, seed: int) -> list[str]:
+    paced = side.networks[seed]
+    if paced.steps and paced.epochs.is_integer():
+        return [f"network = hm.train(x, t, recipe, seed={seed}, threads=1).network"]
+    return [
+        f"# The page is at epoch {paced.epochs:.4g}. For whole epochs, use hm.train(x, t, recipe).network.",
+        "from halfmoon.training.paced import train_steps",
+        f"network = train_steps(x, t, recipe, steps={paced.steps}, seed={seed})",
+    ]
+
+
+def _results(problem: Problem, side: Side) -> list[str]:
+    lines = [
+        'for name, inputs, t in (("training", x, t), ("test", test_x, test_t)):',
+        "    a = network.predict(inputs)",
+        f'    print(name, "loss", np.mean({_LOSSES[side.recipe.loss]}))',
+    ]
+    if len(problem.calls) == 1:
+        score = "accuracy" if problem.task == "classification" else "RMSE"
+        model = "model = data.model(network)  # predicts in the table's own units and labels"
+        return [*lines, f'print("test {score}", data.score(network))', model]
+    if problem.task == "classification":
+        middle = 0 if side.data.is_signed else 0.5
+        return [*lines, f'print("test accuracy", np.mean((a > {middle}) == (test_t > {middle})))']
+    return [*lines, 'print("test RMSE", np.sqrt(np.mean((test_t - a) ** 2)))']
+
+
+def script(problem: Problem, side: Side, seed: int) -> str:
+    """It takes the steps taken so far, and prints the page's losses and score."""
+    paced = side.networks[seed]
+    if paced.state == "diverged":
+        run = [f"run = hm.train(x, t, recipe, seed={seed}, threads=1)", "print(run.stop_reason, run.losses)"]
     else:
-        data = [f"x, t = {_spelled(problem.calls[0])}", f"test_x, test_t = {_spelled(problem.calls[1])}"]
-        if problem.scaled:
-            data += ["centre = x.mean(axis=0)", "spread = abs(x - centre).max(axis=0)"]
-            data += ["x, test_x = (x - centre) / spread, (test_x - centre) / spread"]
-        examples = "x, (t + 1) / 2" if classes and not signed else "x, t"
-        result = ["outputs = run.network.predict(test_x)"]
-        if classes:
-            result += [f'print("test accuracy", ((outputs > {0 if signed else 0.5}) == (test_t > 0)).mean())']
-        else:
-            result += ['print("test RMSE", ((outputs - test_t) ** 2).mean() ** 0.5)']
-    training = f"run = hm.train({examples}, recipe, seed={seed}, threads=1)"
-    return "\n".join(["import halfmoon as hm", "", *data, "", *remark, *recipe, training, "", *result, ""])
+        run = [*_training(side, seed), "", *_results(problem, side)]
+    imports = ["import halfmoon as hm", "import numpy as np"]
+    return "\n".join([*imports, "", *_data(problem, side), "", *_recipe(side, paced.epochs), *run, ""])

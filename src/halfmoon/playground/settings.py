@@ -6,25 +6,39 @@ from typing import Any
 
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.errors import InputError
+from halfmoon.messages import LANGUAGES
 from halfmoon.recipe import DESCENT
 from halfmoon.training.paced import PAUSABLE
 
 SEEDS, EPOCHS = 16, 20_000
 MAX_LAYERS, MAX_NEURONS, MAX_WEIGHTS = 6, 100, 5000
 MAX_UPLOAD_BYTES, MAX_ROWS = 10_000_000, 50_000
-MAX_TABS = 8
 
 RIVAL = "b."  # the prefix of the second recipe's settings
 
 Settings = dict[str, str]
 
+LESSONS = {  # each one's link; the page has its words
+    "minima": "hidden=4",
+    "race": "data=spirals&size=300&hidden=12&race=yes&b.optimizer=lm",
+    "homework": "data=homework&hidden=5&activation=sigmoid&learning_rate=0.1&race=yes&b.optimizer=lm",
+    "symmetry": "data=xor&hidden=4&init=0&race=yes&b.init=1",
+    "rate": "data=sine&hidden=2&activation=sigmoid&learning_rate=0.9",
+}
+
+
+_REFUSALS = {
+    "large_file": "the file is larger than {limit} MB, which is the limit here. The halfmoon command takes larger ones",
+    "many_rows": "the table has {rows:,} rows, and the limit here is {limit:,}. halfmoon app takes more",
+    "few_columns": "{name} needs a column of numbers to learn from, and another column as the target",
+    "same_column": "choose a different column for each input and for the target",
+    "one_input": "classes are drawn over two inputs. Choose a second input",
+}
+
 
 class Refusal(InputError):
-    """One of the playground's own complaints, which the page words in the reader's language."""
-
     def __init__(self, key: str, **values: Any) -> None:
-        super().__init__(key)
-        self.key, self.values = key, values
+        super().__init__(_REFUSALS[key], **values)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,10 @@ class Setting:
     per_layer: bool = False  # a list, with commas
 
     @property
+    def is_whole(self) -> bool:
+        return bool(self.span) and isinstance(self.span[0], int)
+
+    @property
     def allowed(self) -> str:
         return f"{self.span[0]:g} … {self.span[1]:g}" if self.span else ", ".join(filter(None, self.choices))
 
@@ -50,7 +68,7 @@ class Setting:
         if not self.span:
             return text in self.choices or not self.choices
         try:
-            value = int(text) if isinstance(self.span[0], int) else float(text)
+            value = int(text) if self.is_whole else float(text)
         except ValueError:
             return False
         return self.span[0] <= value <= self.span[1]
@@ -79,28 +97,33 @@ SETTINGS = {
     "second": Setting("columns", "", when=_TABLE),
     "target": Setting("columns", "", when=_TABLE),
     "task": Setting("columns", "", ("", "classification", "regression"), when=_TABLE),
-    "sheet": Setting("reading", ""),
-    "header": Setting("reading", "", ("", *map(str, range(11)))),
-    "encoding": Setting("reading", ""),
-    "decimal": Setting("reading", "", ("", ".", ",")),
-    "dates": Setting("reading", "", ("", "dmy", "mdy", "ymd")),
-    "case": Setting("reading", "", ("", "keep", "merge")),
     **_RECIPE,
     "race": Setting("race", "no", ("no", "yes")),
     **{RIVAL + name: replace(one, group="rival") for name, one in _RECIPE.items()},
-    RIVAL + "optimizer": replace(_RECIPE["optimizer"], group="rival", default="lm"),
     "seed": Setting("view", "0", span=(0, SEEDS - 1, 1)),
     "speed": Setting("view", "1", ("0.25", "1", "4")),
-    "lang": Setting("view", "en", ("en", "zh")),
+    "lang": Setting("view", "en", LANGUAGES),
+    "lesson": Setting("view", "", ("", *LESSONS)),
 }
 
 
+def _defaults(given: Mapping[str, Any], first: Settings) -> Settings:
+    """The rival's are the first recipe's values. If nothing at all sets it apart, it takes another optimizer."""
+    inherited = {RIVAL + name: first[name] for name in _RECIPE}
+    if not inherited.keys() & given.keys():
+        inherited[RIVAL + "optimizer"] = "sgd" if first["optimizer"] == "lm" else "lm"
+    return inherited
+
+
 def settle(given: Mapping[str, Any]) -> tuple[Settings, list[str]]:
-    """Every setting's value, and those that were refused, each with what it allows."""
-    texts = {name: str(given.get(name, setting.default)) for name, setting in SETTINGS.items()}
-    refused = [name for name, text in texts.items() if not SETTINGS[name].allows(text)]
-    complaints = [f"{name} ({SETTINGS[name].allowed})" for name in refused] + sorted(given.keys() - SETTINGS.keys())
-    return texts | {name: SETTINGS[name].default for name in refused}, complaints
+    """Every setting's value, and those that were refused, each with what it allows. The rival's wait for a race."""
+    texts = {name: str(text) for name, text in given.items() if name in SETTINGS}
+    sound = {name: text for name, text in texts.items() if SETTINGS[name].allows(text)}
+    refused = [f"{name} ({SETTINGS[name].allowed})" for name in texts if name not in sound]
+    settings = {name: setting.default for name, setting in SETTINGS.items() if setting.group != "rival"} | sound
+    if settings["race"] == "yes":
+        settings = _defaults(sound, settings) | settings
+    return settings, refused + sorted(given.keys() - SETTINGS.keys())
 
 
 def part(settings: Settings, *groups: str) -> Settings:

@@ -6,25 +6,26 @@ show     a frame; new settings start the networks afresh, as does reset
 play     the same, after what "seconds" of watching are worth
 pause    the same, heading for the end of the epoch
 step     the same, after one update
-upload   the same, after reading the file "name", whose "content" is in base64
+upload   the same, after reading the file "name", whose "content" is in base64, with its "options"
 python   the script of the chosen seed of "side"; and model, its model file
 """
 
 import base64
-import re
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from halfmoon import checks
 from halfmoon.errors import InputError
+from halfmoon.options.reading import Reading
 from halfmoon.playground.frames import Painter
-from halfmoon.playground.problems import Upload, generate
+from halfmoon.playground.problems import Problem, Upload, generate
 from halfmoon.playground.race import Race
 from halfmoon.playground.script import script
-from halfmoon.playground.settings import Refusal, Settings, part, settle
+from halfmoon.playground.settings import Settings, part, settle
+from halfmoon.web.forms import keywords
+from halfmoon.web.uploads import File
+from halfmoon.web.wording import complaint
 
 _COMMANDS = ("show", "reset", "play", "pause", "step", "upload", "python", "model")
 _LONGEST_FRAME_SECONDS = 0.1  # so that a tab that was hidden does not leap ahead
@@ -32,15 +33,10 @@ _LONGEST_FRAME_SECONDS = 0.1  # so that a tab that was hidden does not leap ahea
 Reply = dict[str, Any]
 
 
-def complaint(error: InputError, key: str = "unusable") -> Reply:
-    if isinstance(error, Refusal):
-        return {"key": error.key, **error.values}
-    return {"key": key, "reason": re.sub(r"(pass|leave it out with) --ignore.*", "choose another column", str(error))}
-
-
 class Tab:
     def __init__(self) -> None:
         self._upload: Upload | None = None
+        self._unread = InputError("open a table. A link holds the settings, but never the file")  # why there is none
         self._shown: tuple[Race, Painter] | None = None
         self._shown_for: list[Settings] = []
 
@@ -48,13 +44,13 @@ class Tab:
     def answer(self, request: dict[str, Any]) -> Reply:
         command = checks.choice("do", request.get("do"), _COMMANDS)
         settings, refused = settle(request["settings"])
-        reply: Reply = {"complaint": {"key": "refused", "names": ", ".join(refused)}} if refused else {}
+        reply: Reply = {}
+        if refused:
+            problem = InputError("not offered here, and left at its default: {names}", names=", ".join(refused))
+            reply["complaint"] = complaint(problem)
         if command == "upload":
-            try:
-                self._upload = Upload(request["name"], base64.b64decode(request["content"]), part(settings, "reading"))
-                settings["data"], self._shown_for = "table", []
-            except InputError as error:
-                reply["complaint"] = complaint(error, "unreadable")
+            self._open(request)
+            settings["data"] = "table"
         if self._upload and settings["data"] == "table":
             settings |= self._upload.columns(part(settings, "columns"))
         reply["corrections"] = {name: text for name, text in settings.items() if request["settings"].get(name) != text}
@@ -66,13 +62,27 @@ class Tab:
             command = "show" if command == "play" else command  # the start is seen first, and at once
         return reply | self._obey(command, request, settings, *self._shown) if self._shown else reply
 
+    def _open(self, request: dict[str, Any]) -> None:
+        """The earlier table goes whether or not this one can be read, so that only the file named can be training."""
+        self._upload, self._shown_for = None, []
+        try:
+            options = keywords(request.get("options", {}), Reading)
+            self._upload = Upload(request["name"], base64.b64decode(request["content"]), options)
+        except InputError as error:
+            self._unread = error
+
+    def _problem(self, data: Settings) -> Problem:
+        if data["data"] != "table":
+            return generate(data)
+        if not self._upload:
+            raise self._unread
+        return self._upload.problem(data)
+
     def _begin(self, data: Settings, *recipes: Settings) -> Reply:
         self._shown, self._shown_for, upload = None, [data, *recipes], self._upload
-        reply: Reply = {"table": upload and {"name": upload.name, "inputs": upload.inputs, "targets": upload.targets}}
+        reply: Reply = {"table": upload and {"inputs": upload.inputs, "targets": upload.targets}}
         try:
-            if data["data"] == "table" and not upload:
-                raise Refusal("no_file")
-            problem = upload.problem(data) if upload and data["data"] == "table" else generate(data)
+            problem = self._problem(data)
             self._shown = Race(problem, list(recipes)), Painter(problem)
         except InputError as error:
             return reply | {"scene": None, "complaint": complaint(error)}
@@ -84,9 +94,8 @@ class Tab:
             side = race.sides[checks.whole("side", request.get("side"), 0, len(race.sides) - 1)]
             if command == "python":
                 return {"python": script(race.problem, side, seed)}
-            with tempfile.TemporaryDirectory() as folder:
-                side.data.model(side.networks[seed].network).save(path := Path(folder, "model.halfmoon"))
-                return {"model": base64.b64encode(path.read_bytes()).decode()}
+            saved = File.written_by(side.data.model(side.networks[seed].network).save, "model.halfmoon")
+            return {"model": base64.b64encode(saved.content).decode()}
         if command == "play":
             seconds = checks.number("seconds", request.get("seconds"), at_least=0)
             race.play(min(seconds, _LONGEST_FRAME_SECONDS) * float(settings["speed"]))

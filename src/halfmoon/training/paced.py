@@ -3,23 +3,28 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from halfmoon import checks
 from halfmoon.kernels.layout import views
 from halfmoon.kernels.stopping import DIVERGED, REASONS
 from halfmoon.network import Network
 from halfmoon.recipe import OPTIMIZERS, Recipe
 from halfmoon.training.descent import Descent
-from halfmoon.training.examples import Examples
+from halfmoon.training.examples import Examples, prepare
 from halfmoon.training.families import enrol_seed
 from halfmoon.training.surface import Surface
 
 PAUSABLE = tuple(name for name in OPTIMIZERS if name != "lbfgs")  # SciPy runs that one to its end
 
+_SLICE_SECONDS = 0.1
+
 
 class Paced:
     """It takes the very steps of `train` with this recipe and seed, on one thread. The test rows are only scored.
 
-    `network` and `losses` are as they stand after the latest step.
+    `network` and `losses` are as they stand after the latest step, even one that diverged. Once the weights overflow,
+    the losses are infinite and `network` is the last that was seen whole.
     """
 
     def __init__(self, recipe: Recipe, seed: int, training: Examples, test: Examples) -> None:
@@ -28,8 +33,12 @@ class Paced:
         self._look()
 
     @property
+    def steps(self) -> int:
+        return self._cohort.steps_taken()
+
+    @property
     def epochs(self) -> float:
-        return self._cohort.steps_taken() / self._cohort.steps_per_epoch
+        return self.steps / self._cohort.steps_per_epoch
 
     @property
     def state(self) -> str:
@@ -61,8 +70,22 @@ class Paced:
 
     def _look(self) -> None:
         cohort = self._cohort
-        if not np.isfinite(cohort.parameters).all():  # no need to wait for the end of the epoch
+        parameters = cohort.parameters[0]
+        if not np.isfinite(parameters).all():  # no need to wait for the end of the epoch
             cohort.halt(DIVERGED)
-        parameters = (cohort.kept if self.state == "diverged" else cohort.parameters)[0]
+            self.losses = math.inf, math.inf
+            return
         self.network = Network(*views(cohort.layout, parameters), cohort.recipe.activations)
         self.losses = self._surface.loss(parameters), self._surface.loss(parameters, self._test)
+
+
+def train_steps(x: ArrayLike, t: ArrayLike, recipe: Recipe, *, steps: int, seed: int = 0) -> Network:
+    """The network after this many of `train`'s updates, which may end within an epoch."""
+    checks.choice("optimizer", recipe.optimizer, PAUSABLE)
+    steps, seed = checks.whole("steps", steps, 0), checks.whole("seed", seed, 0, checks.LARGEST_SEED)
+    training, _ = prepare(x, t, None, None, [recipe])
+    paced = Paced(recipe, seed, training, training)
+    while paced.state == "running" and paced.steps < steps:
+        paced._advance(steps, _SLICE_SECONDS)
+    paced.network.flat = training.flat
+    return paced.network

@@ -1,6 +1,7 @@
 // Loss against epochs, both on log scales.
 
-import { brief, stroke, surface, write } from "./dom.js";
+import { stroke, surface, write } from "./canvas.js";
+import { brief } from "./dom.js";
 import { BLUE, ORANGE } from "./pictures.js";
 import { say } from "./words.js";
 
@@ -12,8 +13,10 @@ export class History {
   seeds = [];
 
   record(seeds) {
+    this.states = seeds.map((one) => one.state);
     seeds.forEach(({ epochs, losses }, k) => {
       const points = (this.seeds[k] ??= []);
+      if (points.at(-1)?.[1] === Math.log10(MOST) && !(losses[0] !== null && losses[0] < MOST)) return; // it has left the chart
       if (points.length > 1 && points.at(-1)[0] - points.at(-2)[0] < 0.012) points.pop();
       points.push([1 + epochs, ...losses.map((loss) => Math.min(Math.max(loss ?? MOST, LEAST), MOST))].map(Math.log10));
     });
@@ -39,7 +42,7 @@ export function paintChart(canvas, history, rival, seed, { right, low, high }, l
 
   for (let power = low; power <= high; power += high - low > 8 ? 2 : 1) {
     stroke(pen, [[left, down(power)], [width, down(power)]], "#e3e6ea", 1);
-    write(pen, brief(10 ** power, 2), left - 4, Math.min(down(power), bottom - letter / 2), "right", "middle", letter);
+    write(pen, Math.abs(power) > 3 ? `1e${power}` : brief(10 ** power), left - 4, Math.min(down(power), bottom - letter / 2), "right", "middle", letter);
   }
   for (let epochs = 1; Math.log10(1 + epochs) <= right; epochs *= 10) {
     const x = across(Math.log10(1 + epochs));
@@ -56,5 +59,9 @@ export function paintChart(canvas, history, rival, seed, { right, low, high }, l
     const points = curve(history.seeds[seed], which);
     stroke(pen, points, colour, letter / 5);
     Object.assign(pen, { fillStyle: colour }).fillRect(...points.at(-1).map((at) => at - 3), 6, 6);
+  }
+  if (history.states[seed] === "diverged") {
+    const [x, y] = curve(history.seeds[seed], 1).at(-1);
+    write(pen, `↑ ${say("diverged")}`, Math.min(x + letter / 2, width - 6 * letter), y + letter / 2, "left", "middle", letter);
   }
 }

@@ -1,11 +1,12 @@
 // The network, from its inputs at the top to its outputs at the bottom. Each neuron is a picture of its response.
 
-import { stroke, surface, write } from "./dom.js";
+import { stroke, surface, write } from "./canvas.js";
 import { BLUE, ORANGE, paintOutputs } from "./pictures.js";
 
 const MOST_LINKS = 150; // drawn in each layer: the strongest
 
-export function paintDiagram(canvas, { weights, biases, responses }, names, letter) {
+/** `picked` is [layer, neuron], or null. Returns a function that finds the neuron nearest a point. */
+export function paintDiagram(canvas, { weights, responses }, names, picked, letter) {
   const gap = 3.6 * letter, room = canvas.clientWidth;
   let top = 0;
   const layers = responses.map((neurons, m) => {
@@ -32,10 +33,14 @@ export function paintDiagram(canvas, { weights, biases, responses }, names, lett
   names.forEach((name, k) =>
     write(pen, name, centre(k) + (k ? 0.6 : -0.6) * size, size / 2, k ? "left" : "right", "middle", letter, centre(0) - size),
   );
+  if (picked) {
+    const { top, size, centre } = layers[picked[0]];
+    Object.assign(pen, { strokeStyle: "#16202c", lineWidth: 3 }).strokeRect(centre(picked[1]) - size / 2 + 1, top + 1, size - 2, size - 2);
+  }
 
-  canvas.onpointermove = ({ offsetX, offsetY }) => {
-    const m = layers.findIndex(({ top, size }) => offsetY >= top && offsetY <= top + size);
-    const k = biases[m - 1]?.findIndex((_, k) => Math.abs(offsetX - layers[m].centre(k)) <= layers[m].size / 2);
-    canvas.title = k >= 0 ? `W${m}[${k + 1}] = ${weights[m - 1][k].join("  ")}\nb${m}[${k + 1}] = ${biases[m - 1][k]}` : "";
+  const nearest = (distances) => distances.indexOf(Math.min(...distances));
+  return (x, y) => {
+    const m = 1 + nearest(layers.slice(1).map(({ top, size }) => Math.abs(top + size / 2 - y)));
+    return [m, nearest(responses[m].map((_, k) => Math.abs(layers[m].centre(k) - x)))];
   };
 }

@@ -1,35 +1,34 @@
 // Turns what the reader does into requests, and each answer into a picture. Every number comes from the server.
 
+import { rem } from "./canvas.js";
 import { extentOf } from "./chart.js";
 import { Controls, RIVAL } from "./controls.js";
-import { $, element, rem } from "./dom.js";
-import { Line, base64Of, download } from "./line.js";
+import { $, download, element, isOff, keepingFocus, turnOff } from "./dom.js";
+import { Form } from "./forms.js";
+import { language, sentence, speak } from "./language.js";
+import { showLessons } from "./lessons.js";
+import { Line } from "./line.js";
 import { Rows } from "./pictures.js";
 import { Side } from "./side.js";
-import { say, speak, wordFor } from "./words.js";
+import { say, wordFor } from "./words.js";
 
 const FRAME_MS = 25;
-const LESSONS = {
-  minima: "hidden=4",
-  race: "data=spirals&size=300&hidden=12&race=yes&b.hidden=12",
-  homework: "data=homework&hidden=5&activation=sigmoid&learning_rate=0.1&race=yes&b.hidden=5&b.activation=sigmoid",
-  symmetry: "data=xor&hidden=4&init=0",
-  rate: "data=sine&hidden=2&activation=sigmoid&learning_rate=0.9",
-};
 
 let playing = false, asking = false, closed = false, lastAsked = 0;
-let rows = null, frame = null, file = null, complaint = { key: "starting" };
+let rows = null, frame = null, file = null, complaint = { text: "starting" }, lastShown = "";
 const requests = [];
+const reading = new Form({}, upload); // it belongs to one file, so it is never in the URL
 
 function showMessage() {
   const diverged = frame?.sides.flatMap((side) => side.seeds).filter((one) => one.state === "diverged").length;
-  const shown = complaint ?? (diverged ? { key: "some_diverged", count: diverged } : null);
-  const text = shown ? say(shown.key, shown) : "";
-  if ($("#message").textContent !== text) $("#message").textContent = text;
+  const shown = complaint ?? (diverged ? { text: "some_diverged", count: diverged } : null);
+  const now = language + JSON.stringify(shown);
+  if (now !== lastShown) keepingFocus(() => $("#message").replaceChildren(...(shown ? reading.question(shown) : [])));
+  lastShown = now;
   $("#play").textContent = say(playing ? "pause" : "play");
-  $("#play").disabled = $("#step").disabled = closed || !frame?.running;
-  $("#reset").disabled = closed || !frame;
-  $("#stage").inert = $("#stage").classList.toggle("stale", closed || !frame);
+  for (const button of [$("#play"), $("#step")]) turnOff(button, closed || !frame?.running);
+  turnOff($("#reset"), closed || !frame);
+  $("#stage").inert = document.body.classList.toggle("stale", closed || !frame);
 }
 
 function complain(about) {
@@ -41,43 +40,46 @@ speak(new URLSearchParams(location.search).get("lang"));
 showMessage();
 const line = new Line(() => {
   closed = true;
-  complain(complaint?.key === "many_tabs" ? complaint : { key: "closed" });
+  complain(greeting.complaint ?? { text: "closed" });
 });
 const greeting = await line.greeting;
 if (greeting.complaint) await new Promise(() => complain(greeting.complaint));
+reading.fields = greeting.fields;
 
-const controls = new Controls(greeting.settings, greeting.limits, changed);
+const controls = new Controls(greeting.settings, greeting.limits, changed, complain);
 const sides = [0, 1].map(
   (place) =>
     new Side(place, greeting.limits.seeds, {
       choose: (seed) => controls.set("seed", seed),
-      python: (side) => request({ do: "python", side }),
-      model: (side) => request({ do: "model", side }),
+      python: (side) => whenPaused({ do: "python", side }),
+      model: (side) => whenPaused({ do: "model", side }),
     }),
 );
 sides[1].hidden = true;
 
 function changed(name) {
-  const { group, span } = greeting.settings[name];
-  if (!span.length) showControls(); // a choice may bring other controls; a slider must stay under the pointer
-  if (group === "reading" && file) request({ do: "upload", ...file });
-  else if (requests.at(-1)?.do !== "show") request({ do: "show" });
+  if (!greeting.settings[name].span.length) showControls(); // a choice may bring other controls; a slider must stay under the pointer
+  if (requests.at(-1)?.do !== "show") request({ do: "show" });
 }
 
 function showControls() {
   speak(controls.values.lang);
   controls.build();
-  $("#reading").hidden = !file;
-  $("#file-name").textContent = controls.upload?.name ?? "";
-  const language = controls.values.lang === "zh" ? "&lang=zh" : "";
-  const links = Object.entries(LESSONS).map(([name, query]) => element("a", { href: `?${query}${language}` }, say(`lesson_${name}`)));
-  $("#lessons").replaceChildren($("#try"), ...links);
+  const ownTable = Boolean(file) && controls.values.data === "table";
+  $("#reading").hidden = !ownTable;
+  $("#file-name").textContent = ownTable ? file.name : "";
+  $("#notices").replaceChildren(...(rows?.scene.notices ?? []).map((notice) => element("li", {}, sentence(notice))));
+  keepingFocus(() => $("#reading-controls").replaceChildren(...Object.keys(reading.fields).map((name) => reading.control(name))));
+  showLessons(greeting.lessons, controls.values.lesson, () => {
+    controls.set("lesson", "");
+    $("#data").focus();
+  });
   showMessage();
 }
 
 function paint() {
   if (!frame) return;
-  const racing = frame.sides.length > 1;
+  const racing = document.body.classList.toggle("racing", frame.sides.length > 1);
   sides[1].hidden = !racing;
   const view = { rows, seed: frame.seed, picked: +controls.values.seed, letter: 0.86 * rem(), extent: extentOf(sides.map((side) => side.history)) };
   frame.sides.forEach((part, k) => {
@@ -91,8 +93,10 @@ function show(asked, reply) {
   Object.assign(controls.values, Object.fromEntries(corrections));
   let rebuild = corrections.length > 0;
   if ("scene" in reply) {
-    rebuild ||= controls.task !== reply.scene?.task || asked.do === "upload";
-    Object.assign(controls, { upload: reply.table, task: reply.scene?.task });
+    const notices = (scene) => JSON.stringify(scene?.notices ?? []);
+    rebuild ||= asked.do === "upload" || notices(reply.scene) !== notices(rows?.scene) || (reply.scene && controls.task !== reply.scene.task);
+    Object.assign(controls, { upload: reply.table, task: reply.scene?.task ?? controls.task });
+    reading.columns = reply.table?.columns ?? [];
     [rows, frame, complaint] = [reply.scene && new Rows(reply.scene), null, null];
     sides.forEach((side) => side.restart());
   }
@@ -107,7 +111,7 @@ function show(asked, reply) {
   playing &&= Boolean(frame?.running);
   showMessage();
   if (asked.do === "step") $(".worked:not([hidden])")?.firstChild.scrollIntoView({ block: "nearest" });
-  if (reply.model) download("model.halfmoon", reply.model);
+  if (reply.model) download("model.halfmoon", new Blob([Uint8Array.from(atob(reply.model), (letter) => letter.charCodeAt(0))]));
   if (reply.python) {
     $("#code pre").textContent = reply.python;
     $("#code").showModal();
@@ -137,7 +141,8 @@ async function request(...wanted) {
   try {
     while (!closed && (requests.length || playing || frame?.behind)) {
       const seconds = (performance.now() - lastAsked) / 1000;
-      const { linked, ...next } = requests.shift() ?? { do: playing ? "play" : "show" };
+      const mustWait = requests[0]?.atRest && frame?.behind;
+      const { linked, atRest, ...next } = (!mustWait && requests.shift()) || { do: playing ? "play" : "show" };
       const asked = { ...next, seconds, settings: { ...linked, ...controls.values } };
       lastAsked = performance.now();
       show(asked, await line.ask(asked));
@@ -155,20 +160,32 @@ function press(command, play) {
   request({ do: command });
 }
 
-$("#play").onclick = () => press(playing ? "pause" : "play", !playing);
-$("#step").onclick = () => press("step", false);
-$("#reset").onclick = () => press("reset", false);
+/** So that what is taken away is what the page then shows. */
+function whenPaused(wanted) {
+  if (playing) press("pause", false);
+  request({ ...wanted, atRest: true });
+}
+
+function upload() {
+  request({ do: "upload", ...file, options: { ...reading.values } });
+}
+
+function base64Of(blob) {
+  return new Promise((resolve, onerror) => {
+    const reader = Object.assign(new FileReader(), { onerror, onload: () => resolve(reader.result.split("base64,")[1] ?? "") });
+    reader.readAsDataURL(blob);
+  });
+}
+
+const transport = { play: () => press(playing ? "pause" : "play", !playing), step: () => press("step", false), reset: () => press("reset", false) };
+for (const [id, act] of Object.entries(transport)) $(`#${id}`).onclick = ({ target }) => isOff(target) || act();
 $("#copy").onclick = () => navigator.clipboard.writeText($("#code pre").textContent);
 $("#choose").onclick = () => $("#file").click();
 $("#file").onchange = async ({ target }) => {
   const [chosen] = target.files;
-  if (chosen.size > greeting.limits.bytes) complain({ key: "large_file", limit: greeting.limits.bytes / 1e6 });
-  else {
-    for (const [name, one] of Object.entries(greeting.settings)) if (file && one.group === "reading") controls.values[name] = "";
-    file = { name: chosen.name, content: await base64Of(chosen) };
-    showControls();
-    request({ do: "upload", ...file });
-  }
+  file = { name: chosen.name, content: await base64Of(chosen.slice(0, greeting.limits.bytes + 1)) }; // enough to be refused
+  [reading.values, controls.values.lesson] = [{}, ""];
+  upload();
   target.value = ""; // so that the same file can be chosen again once it has been mended
 };
 addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
@@ -176,8 +193,7 @@ addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
   if (!(typing || ctrlKey || metaKey || altKey) && /^[psr]$/i.test(key)) $(`[aria-keyshortcuts=${key.toUpperCase()}]`).click();
 });
 addEventListener("resize", paint);
-addEventListener("pagehide", () => line.socket.close());
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+new ResizeObserver(() => document.documentElement.style.setProperty("--header", `${$("header").offsetHeight}px`)).observe($("header"));
 
 showControls();
 request({ do: "show", linked: Object.fromEntries(new URLSearchParams(location.search)) }); // so that strangers are named

@@ -1,6 +1,7 @@
 // Paints what frames.py describes: pictures of numbered colours, curves, and the rows of the data.
 
-import { brief, stroke, surface, write } from "./dom.js";
+import { stroke, surface, write } from "./canvas.js";
+import { brief } from "./dom.js";
 
 const SHADES = 64;
 const PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3294", "#8c6d31", "#555555"];

@@ -1,12 +1,6 @@
-// Text always goes in as text, so that nothing in a user's table is taken for markup.
+// Lines and text on a canvas.
 
-export const $ = (selector, within = document) => within.querySelector(selector);
-
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+const FONT = getComputedStyle(document.documentElement).fontFamily;
 
 export const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
 
@@ -29,13 +23,6 @@ export function stroke(pen, points, colour, width, dashes = []) {
 }
 
 export function write(pen, text, x, y, textAlign, textBaseline, size, room) {
-  Object.assign(pen, { font: `${size}px system-ui, sans-serif`, fillStyle: "#30343a", textAlign, textBaseline });
+  Object.assign(pen, { font: `${size}px ${FONT}`, fillStyle: "#3b4756", textAlign, textBaseline });
   pen.fillText(text, x, y, room);
-}
-
-/** Three digits, without an exponent where that is short. */
-export function brief(value, digits = 3) {
-  if (value === null) return "∞";
-  const size = Math.abs(value);
-  return size && (size < 1e-3 || size >= 1e6) ? value.toExponential(digits - 2) : String(+value.toPrecision(digits));
 }
