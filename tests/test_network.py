@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -68,3 +69,30 @@ def test_an_input_that_is_not_finite_is_named(bad, place):
     x[place] = bad
     with pytest.raises(hm.InputError, match=rf"x\[{place[0]}, {place[1]}\] is"):
         network.predict(x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_saved_network_comes_back_to_the_last_bit(tmp_path, dtype):
+    x, t = hm.double_moon(40)
+    recipe = hm.Recipe(activation=hm.activation(np.sin, np.cos), loss="binary_cross_entropy", epochs=3, dtype=dtype)
+    network = hm.train(x, np.where(t > 0, "上", "下"), recipe).network
+    network.save(tmp_path / "net.json")
+    again = hm.Network.load(tmp_path / "net.json")
+    assert again.dtype == dtype
+    np.testing.assert_array_equal(again.predict(x), network.predict(x), strict=True)
+    np.testing.assert_array_equal(again.classify(x), network.classify(x))
+
+
+def test_a_damaged_file_gets_one_clear_error(tmp_path):
+    path = tmp_path / "net.json"
+    hm.Network([[[1.0, 2.0]]], [[0.5]], ["sigmoid"], classes=["a", "b"]).save(path)
+    whole = path.read_text(encoding="utf-8")
+    document = json.loads(whole)
+    texts = [whole[:-9], "", "[" * 100_000, whole.replace("2.0", "NaN"), whole.replace("sigmoid", "exit(); 1")]
+    for field in document:
+        texts += [json.dumps(document | {field: value}) for value in (7, "x", [[], {}], {"a": 1})]
+        texts.append(json.dumps({key: value for key, value in document.items() if key != field}))
+    for text in texts:
+        path.write_text(text, encoding="utf-8")
+        with pytest.raises(hm.InputError, match=r"net\.json"):
+            hm.Network.load(path)

@@ -1,35 +1,47 @@
-"""A network's weights, and prediction from them."""
+"""A network's weights: prediction from them, and their file."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from halfmoon import checks
-from halfmoon.activations import label
+from halfmoon.activations import ACTIVATIONS, label
 from halfmoon.checks import Array
+from halfmoon.diagram import draw_network
+from halfmoon.display import Displayed, Drawing
 from halfmoon.errors import InputError
+from halfmoon.files import PathLike, write
 from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
 from halfmoon.kernels.prediction import BLOCK_ROWS, SPARE, predict_rows
 from halfmoon.kernels.rows import table_fields
-from halfmoon.recipe import activation_name
+from halfmoon.recipe import activation_name, parameter_count
 from halfmoon.threads import cores, side_by_side
 
 _CYCLES_FOR_THREADS = 1_000_000  # twice what starting them takes
 _PRECISIONS = {np.dtype(np.float32), np.dtype(np.float64)}
+FILE_KIND, FILE_FORMAT = "halfmoon.Network", 1
 
 
-class Network:
+class Network(Displayed):
     """Layers a[m] = f(W[m] a[m-1] + b[m]).
 
     `weights[m]` has shape (neurons, inputs) and `biases[m]` has shape (neurons,); `activations` names each layer's f.
     The arrays are copied, as float32 if all the weights are float32. With `flat`, a network of one output predicts
-    shape (rows,) in place of (rows, 1); `train` sets it to match the targets it was given.
+    shape (rows,) in place of (rows, 1); `train` sets it to match the targets it was given. `classes` has the label of
+    each output, or the two of a single output.
     """
 
     def __init__(
-        self, weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], activations: Sequence[str], flat: bool = False
+        self,
+        weights: Sequence[ArrayLike],
+        biases: Sequence[ArrayLike],
+        activations: Sequence[str],
+        flat: bool = False,
+        classes: ArrayLike | None = None,
     ) -> None:
         matrices = _matrices(weights)
         for name, given in (("biases", biases), ("activations", activations)):
@@ -40,6 +52,7 @@ class Network:
         self.sizes = (matrices[0].shape[1], *(len(matrix) for matrix in matrices))
         self.dtype = np.result_type(*matrices).name
         self.flat = flat and self.sizes[-1] == 1
+        self.classes = None if classes is None else _labels(classes, max(self.sizes[-1], 2))
 
         self._layout = plan(self.sizes, self.activations, lane_count(self.dtype), for_prediction=True)
         self._layer_bytes = self._layout.layers.view(np.uint8)
@@ -61,11 +74,29 @@ class Network:
     def biases(self) -> tuple[Array, ...]:
         return self._biases
 
+    @property
+    def shape(self) -> str:
+        """Such as 2-20-1."""
+        return "-".join(map(str, self.sizes))
+
+    def _table(self) -> list[tuple[object, ...]]:
+        rows: list[tuple[object, ...]] = [
+            ("", "Neurons", "Activation", "Parameters"),
+            ("Inputs", self.sizes[0], "", ""),
+        ]
+        for m, name in enumerate(self.activations):
+            count = parameter_count(self.sizes[m : m + 2])
+            rows.append((f"Layer {m + 1}", self.sizes[m + 1], label(name), f"{count:,}"))
+        return rows
+
+    def _figures(self) -> dict[str, Drawing]:
+        return {"diagram": lambda axes: draw_network(axes, self.weights, [label(name) for name in self.activations])}
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Network, (self.weights, self.biases, self.activations, self.flat)
+        return Network, (self.weights, self.biases, self.activations, self.flat, self.classes)
 
     def __repr__(self) -> str:
-        return f"<Network {'-'.join(map(str, self.sizes))}, {', '.join(map(label, self.activations))}, {self.dtype}>"
+        return f"<Network {self.shape}, {', '.join(map(label, self.activations))}, {self.dtype}>"
 
     def predict(self, x: ArrayLike) -> Array:
         """The outputs (rows, outputs) for inputs (rows, inputs). A row's result never depends on the other rows."""
@@ -83,10 +114,70 @@ class Network:
             side_by_side(lambda part: self._predict_into(given[part], wanted[part], x), len(given))
         return out[:, 0] if self.flat else out
 
+    def classify(self, x: ArrayLike) -> Array:
+        """Each row's class: the label, or else the number, of the largest output.
+
+        One sigmoid or tanh output chooses between its two labels, or else between the ends of its range.
+        """
+        outputs = self.predict(x).reshape(-1, self.sizes[-1])
+        if self.sizes[-1] > 1:
+            chosen, classes = outputs.argmax(axis=1), np.arange(self.sizes[-1])
+        else:
+            output = ACTIVATIONS[self.activations[-1]] if self.activations[-1] != "softmax" else None
+            if output is None or np.isinf(output.high):
+                raise InputError("one unbounded output has no classes; compare predict(x) with a threshold of your own")
+            chosen = (outputs[:, 0] > (output.low + output.high) / 2).astype(int)
+            classes = np.array([output.low, output.high])
+        return np.asarray((classes if self.classes is None else self.classes)[chosen])
+
+    def save(self, path: PathLike) -> None:
+        """Write JSON, which `Network.load` reads back to the last bit. It holds no code."""
+        document = {
+            "kind": FILE_KIND,
+            "format": FILE_FORMAT,
+            "activations": self.activations,
+            "dtype": self.dtype,
+            "flat": self.flat,
+            "classes": None if self.classes is None else self.classes.tolist(),
+            "weights": [checks.numbers(f"weights[{m}]", matrix).tolist() for m, matrix in enumerate(self.weights)],
+            "biases": [checks.numbers(f"biases[{m}]", bias).tolist() for m, bias in enumerate(self.biases)],
+        }
+        write(path, json.dumps(document, ensure_ascii=False))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Network":
+        """Read what `save` wrote."""
+        try:
+            document = json.loads(Path(path).read_bytes())
+        except (ValueError, RecursionError):
+            document = None
+        if not isinstance(document, dict) or document.get("kind") != FILE_KIND:
+            raise InputError(
+                "{path} is not a whole file from Network.save; a model opens with halfmoon.load", path=path
+            )
+        if document.get("format") != FILE_FORMAT:
+            raise InputError("{path} is from a newer halfmoon; upgrade to open it", path=path)
+        try:
+            dtype = checks.choice("dtype", document["dtype"], ("float32", "float64"))
+            weights = [checks.numbers("weights", one, dtype).astype(dtype) for one in _matrices(document["weights"])]
+            flat = checks.flag("flat", document["flat"])
+            return cls(weights, document["biases"], document["activations"], flat, document["classes"])
+        except KeyError as error:
+            raise InputError("{path} is damaged: it has no {field}", path=path, field=error.args[0]) from None
+        except InputError as error:
+            raise error.within(path) from None
+
     def _predict_into(self, inputs: Array, out: Array, x: Any) -> None:
         memory = np.empty(min(len(out) + 2, BLOCK_ROWS) * self._layout.slots + SPARE, out.dtype)
         if not predict_rows(self._layer_bytes, self._parameters, table_fields(inputs), out, memory):
             checks.inputs("x", x, self.dtype)  # names the value
+
+
+def _labels(classes: Any, count: int) -> Array:
+    labels = np.array(classes, object)
+    if labels.shape != (count,) or not all(isinstance(one, str | int | float | np.number) for one in labels):
+        raise InputError("classes must be a list of {count} numbers or names", count=count)
+    return np.array(labels.tolist())
 
 
 def _matrices(weights: Any) -> list[Array]:

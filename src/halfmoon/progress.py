@@ -2,9 +2,11 @@
 
 import sys
 import time
+from html import escape
 from typing import Any, Self
 
 PATIENCE_SECONDS = 2.0
+_NOTEBOOK_SECONDS = 0.2  # between updates
 
 
 class Progress:
@@ -13,7 +15,7 @@ class Progress:
     def __init__(self, title: str, enabled: bool = True, at_once: bool = False) -> None:
         self._title, self._began = title, time.monotonic()
         self._due = (0 if at_once else PATIENCE_SECONDS) if enabled else float("inf")
-        self._bar: Any = None
+        self._bar: _TerminalBar | _NotebookBar | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -26,22 +28,51 @@ class Progress:
         elapsed = time.monotonic() - self._began
         if elapsed < self._due:
             return
-        self._bar = self._bar or self._start_bar()
+        self._bar = self._bar or _start_bar(self._title)
         if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=fraction, note=note)
+            self._bar.show(fraction, note)
         else:
             print(f"{self._title}: {fraction:.0%} after {elapsed:.0f} s  {note}".rstrip(), file=sys.stderr)
             self._due = max(2 * elapsed, PATIENCE_SECONDS)
 
-    def _start_bar(self) -> Any:
-        from rich import progress
-        from rich.console import Console
 
-        console = Console(stderr=True)
-        if not (console.is_terminal or console.is_jupyter):
-            return None
+class _TerminalBar:
+    def __init__(self, title: str, console: Any) -> None:
+        from rich import progress
+
         note = progress.TextColumn("{task.fields[note]}", markup=False)
-        bar = progress.Progress(*progress.Progress.get_default_columns(), note, console=console, transient=True)
-        bar.add_task(self._title, total=1, note="")
-        bar.start()
-        return bar
+        self._bar = progress.Progress(*progress.Progress.get_default_columns(), note, console=console, transient=True)
+        self._task = self._bar.add_task(title, total=1, note="")
+        self._bar.start()
+
+    def show(self, fraction: float, note: str) -> None:
+        self._bar.update(self._task, completed=fraction, note=note)
+
+    def stop(self) -> None:
+        self._bar.stop()
+
+
+class _NotebookBar:
+    """One output of the cell, rewritten in place and emptied at the end. It needs no widgets."""
+
+    def __init__(self, title: str) -> None:
+        self._title, self._due = title, 0.0
+        self._output = sys.modules["IPython.display"].display({"text/plain": ""}, raw=True, display_id=True)
+
+    def show(self, fraction: float, note: str) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _NOTEBOOK_SECONDS
+            html = f'{escape(self._title)} <progress value="{fraction:.3f}"></progress> {fraction:.0%} {escape(note)}'
+            self._output.update({"text/html": html, "text/plain": f"{self._title}: {fraction:.0%} {note}"}, raw=True)
+
+    def stop(self) -> None:
+        self._output.update({"text/plain": ""}, raw=True)
+
+
+def _start_bar(title: str) -> _TerminalBar | _NotebookBar | None:
+    if "IPython.display" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+        return _NotebookBar(title)
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    return _TerminalBar(title, console) if console.is_terminal else None

@@ -23,10 +23,12 @@ LOSS_OUTPUTS = {
 DEFAULT_RATES = {"sgd": 0.01, "adam": 0.001, "rprop": 0.07}
 DESCENT = tuple(DEFAULT_RATES)
 OPTIMIZERS = (*DESCENT, "lbfgs", "lm", "bayes")
-STARTS = ("glorot", "he", "nguyen_widrow")
+EVOLVED = ("ga", "pso")
+STARTS = ("glorot", "he", "nguyen_widrow", *EVOLVED)
 SCHEDULES = ("constant", "linear", "cosine")
 MAX_WEIGHTS = 100_000_000
 MAX_LAYERS = 1000
+MAX_GENES = 50_000_000  # in a whole population
 
 # The settings that mean something to only some optimizers. Giving one to another is an error, not a silent no-op.
 _ONLY_FOR = {
@@ -42,12 +44,19 @@ _ONLY_FOR = {
     "beta2": ("adam",),
     "epsilon": ("adam",),
 }
+EVOLUTION_SETTINGS = ("population", "generations", "init_range")  # and those that mean something only to ga and pso
 
 
 def usable_by(optimizer: Any, settings: dict[str, Any]) -> dict[str, Any]:
     """The settings that mean something to this optimizer."""
     optimizer = checks.choice("optimizer", optimizer, OPTIMIZERS)
     return {name: value for name, value in settings.items() if optimizer in _ONLY_FOR.get(name, OPTIMIZERS)}
+
+
+def usable_with(init: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that mean something to these starting weights."""
+    evolves = _start("init", init) in EVOLVED
+    return {name: value for name, value in settings.items() if evolves or name not in EVOLUTION_SETTINGS}
 
 
 def parameter_count(sizes: Sequence[int]) -> int:
@@ -114,6 +123,9 @@ class Recipe(Options):
 
     init: str | float | Sequence[float] = _setting("glorot", _start, f"{', '.join(STARTS)}, or a uniform range")
     init_bias: float | None = _setting(None, checks.number, "a constant start for every bias", above=-1e30, below=1e30)
+    population: int = _setting(50, checks.whole, "networks in each generation of ga and pso", low=2, high=100_000)
+    generations: int = _setting(100, checks.whole, "of ga and pso, the random first included", low=1, high=100_000)
+    init_range: float = _setting(1.0, checks.number, "ga and pso keep each weight within this", above=0, below=1e30)
     train_biases: bool = _setting(True, checks.flag, "false freezes the biases")
 
     optimizer: str = _setting("sgd", checks.choice, ", ".join(OPTIMIZERS), choices=OPTIMIZERS)
@@ -142,6 +154,8 @@ class Recipe(Options):
         for name in self.changes():
             if self.optimizer not in _ONLY_FOR.get(name, OPTIMIZERS):
                 raise InputError(f"{name} applies to optimizer {' or '.join(_ONLY_FOR[name])}, not to {self.optimizer}")
+            if name in EVOLUTION_SETTINGS and not self.evolves:
+                raise InputError("{name} applies to init ga or pso, not to {init}", name=name, init=self.init)
         if not isinstance(self.activation, str) and len(self.activation) != len(self.hidden):
             raise InputError(f"activation has {len(self.activation)} names for {len(self.hidden)} hidden layers")
         if self.loss != "squared" and self.output not in (None, LOSS_OUTPUTS[self.loss]):
@@ -161,13 +175,19 @@ class Recipe(Options):
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
 
     def replace(self, **settings: Any) -> Self:
-        """A copy with other values for some settings. A new optimizer drops the old settings that it cannot use."""
+        """A copy with other values for some settings. A new optimizer or init drops the settings that it cannot use."""
         for name in settings:
             if name not in FIELDS:
                 raise InputError(f"{name!r} is not a setting; the settings are {', '.join(FIELDS)}")
-        if "optimizer" not in settings:
+        if "optimizer" not in settings and "init" not in settings:
             return replace(self, **settings)
-        return type(self)(**usable_by(settings["optimizer"], self.changes()) | settings)
+        kept = usable_by(settings.get("optimizer", self.optimizer), self.changes())
+        return type(self)(**usable_with(settings.get("init", self.init), kept) | settings)
+
+    @property
+    def evolves(self) -> bool:
+        """Whether a genetic algorithm or a particle swarm finds the starting weights."""
+        return self.init in EVOLVED
 
     @property
     def activations(self) -> tuple[str, ...]:
@@ -180,6 +200,13 @@ class Recipe(Options):
         weights = sum(a * b for a, b in pairwise(sizes))
         if weights > MAX_WEIGHTS:
             raise InputError(f"hidden={list(self.hidden)} makes {weights:,} weights, and the limit is {MAX_WEIGHTS:,}")
+        if self.evolves and self.population * weights > MAX_GENES:
+            raise InputError(
+                "a population may have {most:,} weights in all, and this has {population:,} times {weights:,}",
+                population=self.population,
+                weights=weights,
+                most=MAX_GENES,
+            )
         return sizes
 
     def rates(self, epochs: Array) -> Array:

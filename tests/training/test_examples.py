@@ -63,7 +63,7 @@ def spoiled(array, value):
         ({"sample_weight": np.zeros(70)}, "sample_weight must be 0 or more"),
         ({"validation": (X[:, :3], T)}, r"validation x has shape \(70, 3\); expected \(rows, 19\)"),
         ({"validation": X}, "validation must be"),
-        ({"recipe": hm.Recipe(loss="binary_cross_entropy")}, "needs t from 0 to 1"),
+        ({"recipe": hm.Recipe(loss="binary_cross_entropy")}, "needs t as class labels or from 0 to 1"),
         ({"recipe": hm.Recipe(loss="softmax_cross_entropy"), "t": T * 0}, "rows that sum to 1"),
         ({"recipe": hm.Recipe(hidden=[10**5, 10**5])}, "hidden=.* the limit"),
         ({"recipe": {"epochs": 1}}, "recipe must be a halfmoon.Recipe"),

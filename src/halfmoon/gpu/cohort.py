@@ -101,6 +101,10 @@ class CardDescent(Stepwise):
         )
         self._there = cuda.State(*map(self._send, self._here))
 
+    def begin(self) -> None:
+        super().begin()
+        self._there = self._cuda.State(*map(self._send, self._here))
+
     def _send(self, array: Array) -> Any:
         return self._cuda.to_device(array, stream=self._stream)
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import hypergeom
 
+from halfmoon.curves import draw_band, log_band
 from halfmoon.datasets import sine
 from halfmoon.fitting import fit
 from halfmoon.lab.bench import Bench, Results
-from halfmoon.lab.drawing import draw_band, draw_map, log_band, over_plane
+from halfmoon.lab.drawing import draw_map, over_plane
 from halfmoon.lab.lecture import FITTED, Moons, approximate, moons_recipe, sine_recipe
 from halfmoon.lab.trials import GOAL, Problem, with_constant
 from halfmoon.recipe import Recipe

@@ -43,24 +43,3 @@ def draw_map(axes: Axes, values: Array, x: Array, t: Array, span: tuple[float, f
         axes.contour(values, [middle], colors="black", linewidths=0.9, extent=extent)
     draw_points(axes, x, t, size)
     return image
-
-
-def log_band(losses: Array) -> tuple[Array, Array]:
-    """Epochs on a log scale, and the quartiles of `losses` (runs, epochs) there. A stopped run keeps its last."""
-    last = np.maximum((~np.isnan(losses)).sum(axis=1), 1)
-    epochs = np.unique(np.geomspace(1, last.max(), 120).round().astype(int))
-    return epochs, quartiles(np.take_along_axis(losses, np.minimum(epochs, last[:, None]) - 1, axis=1))
-
-
-def draw_band(axes: Axes, steps: Array, quartiles: Array, **style: Any) -> None:
-    """A median line in a band from the lower to the upper quartile."""
-    low, middle, high = quartiles
-    (line,) = axes.plot(steps, middle, linewidth=1.3, **style)
-    axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
-
-
-def quartiles(values: Array) -> Array:
-    """(3, ...) over the first axis. A run that diverged counts as worse than any other."""
-    values = np.where(np.isnan(values), np.inf, values)
-    low, high = np.quantile(values, [0.25, 0.75], axis=0, method="nearest")  # interpolating infinity gives NaN
-    return np.array([low, np.median(values, axis=0), high])

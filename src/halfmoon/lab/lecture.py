@@ -7,9 +7,10 @@ import numpy as np
 
 from halfmoon import explain
 from halfmoon.checks import Array
+from halfmoon.curves import draw_band, quartiles
 from halfmoon.datasets import double_moon, sine
 from halfmoon.lab.bench import Bench, Results
-from halfmoon.lab.drawing import draw_band, draw_map, over_plane, quartiles
+from halfmoon.lab.drawing import draw_map, over_plane
 from halfmoon.network import Network
 from halfmoon.recipe import Recipe
 from halfmoon.report.page import BLUE, GREY, ORANGE

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from halfmoon.curves import draw_band
 from halfmoon.lab import verdicts
 from halfmoon.lab.bench import Bench, Results
-from halfmoon.lab.drawing import draw_band, draw_map
+from halfmoon.lab.drawing import draw_map
 from halfmoon.lab.trials import CONVERGED, GOAL, Problem, Setting, Trial, perceptron_trial, trial
 from halfmoon.lab.verdicts import Check
 from halfmoon.report.page import GREY

@@ -7,11 +7,12 @@ import numpy as np
 
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.checks import Array
+from halfmoon.curves import log_band, quartiles
 from halfmoon.datasets import double_moon
 from halfmoon.errors import InputError
 from halfmoon.lab import verdicts
 from halfmoon.lab.bench import Bench, Results
-from halfmoon.lab.drawing import draw_map, log_band, over_plane, quartiles
+from halfmoon.lab.drawing import draw_map, over_plane
 from halfmoon.lab.lecture import summary
 from halfmoon.recipe import Recipe
 from halfmoon.training.perceptron import perceptron

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from halfmoon import checks
 from halfmoon.errors import InputError
 from halfmoon.gpu.cohort import Card, CardDescent
-from halfmoon.progress import Progress
+from halfmoon.messages import Message
+from halfmoon.monitor import Monitor, watching
 from halfmoon.recipe import Recipe
 from halfmoon.sweeps.grid import Grid
 from halfmoon.sweeps.remote import hand_over
@@ -37,7 +38,7 @@ def sweep(
     device: str = "cpu",
     executor: Executor | None = None,
     threads: int | None = None,
-    progress: bool = True,
+    progress: bool | Monitor = True,
 ) -> Sweep:
     """Train a network for each combination of the settings in `vary` and each seed, as `train` would.
 
@@ -80,9 +81,9 @@ def sweep(
         done[task.networks[0]] = len(task.networks)
 
     def watch() -> None:
-        bar.show(sum(done.copy().values()) / len(result))
+        monitor.show(sum(done.copy().values()) / len(result), Message("{count:,} networks", count=len(result)))
 
-    with catching_interrupt() as interrupted, Progress("sweep", progress) as bar, one_blas_thread(grid.recipes):
+    with catching_interrupt() as interrupted, watching(progress, "sweep") as monitor, one_blas_thread(grid.recipes):
         for task in together if card else []:
             if task.recipes[0].time_limit:  # which another shape's compiling would use up
                 enrol(task).advance(0)

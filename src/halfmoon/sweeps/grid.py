@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from halfmoon import checks
+from halfmoon.activations import label
 from halfmoon.errors import InputError
-from halfmoon.recipe import Recipe, usable_by
+from halfmoon.recipe import Recipe, usable_by, usable_with
 
 MAX_SETTINGS = 1_000_000
 MAX_NETWORKS = 10_000_000
@@ -22,6 +23,15 @@ def _listed(name: str, values: Any, most: int) -> list[Any]:
     if not 0 < len(listed) <= most:
         raise InputError(f"{name} must have from 1 to {most:,} values")
     return listed
+
+
+def shown(value: Any) -> Any:
+    """A setting's value as it would be typed in a command."""
+    if isinstance(value, tuple):
+        return "x".join(str(shown(part)) for part in value) or "none"
+    if isinstance(value, str):
+        return label(value)
+    return "none" if value is None else value
 
 
 class Grid:
@@ -46,7 +56,14 @@ class Grid:
         combinations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
         if "optimizer" in axes:  # another axis, such as the rate, may mean nothing to some of them
             combinations = (usable_by(changes["optimizer"], changes) for changes in combinations)
+        if "init" in axes:
+            combinations = (usable_with(changes["init"], changes) for changes in combinations)
         self.recipes = [recipe.replace(**changes) for changes in combinations]
+
+    def label(self, setting: int) -> str:
+        """Such as "hidden=20x10, init=ga"."""
+        recipe = self.recipes[setting]
+        return ", ".join(f"{name}={shown(getattr(recipe, name))}" for name in self.names) or "all seeds"
 
     def __len__(self) -> int:
         return len(self.recipes) * len(self.seeds)

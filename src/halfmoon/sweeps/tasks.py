@@ -24,7 +24,7 @@ _OWN_SETTINGS = {
     *("learning_rate", "final_learning_rate", "schedule", "momentum", "beta1", "beta2", "epsilon", "weight_decay"),
     *("init", "init_bias", "goal", "patience"),
 }
-_shared_settings = attrgetter(*(name for name in FIELDS if name not in _OWN_SETTINGS))
+_shared_settings = attrgetter("evolves", *(name for name in FIELDS if name not in _OWN_SETTINGS))
 
 _TASK_SECONDS = 0.04  # long enough to hide the cost of setting a task up
 _TASK_NUMBERS = 1 << 18  # parameters and losses in a task, which bounds the working memory
@@ -54,7 +54,7 @@ class Task:
                 weights, biases = draw_starts(recipe, sizes, self.seeds[own])
                 for layer, drawn in zip([*starts[0], *starts[1]], [*weights, *biases], strict=True):
                     layer[own] = drawn
-        return Entrants(self.recipes, self.recipe_of, starts)
+        return Entrants(self.recipes, self.recipe_of, starts, self.seeds.tolist())
 
     def enrol(self, training: Examples, validation: Examples | None) -> Cohort:
         members = lane_count(self.recipes[0].dtype) if self.in_lanes else 1
@@ -73,7 +73,8 @@ class _Family:
     def seconds(self, members: int) -> float:
         """For a group."""
         cycles = self.costs.by_network if members > 1 else self.costs.alone
-        return cycles * self.costs.steps_per_epoch * self.recipe.epochs / CYCLES_PER_SECOND
+        cycles *= self.costs.steps_per_epoch * self.recipe.epochs
+        return (cycles + members * self.costs.evolution) / CYCLES_PER_SECOND
 
     def cut(self, members: int, most_groups: float, threads: int) -> Iterator[Task]:
         """Into equal tasks, as many for each thread."""

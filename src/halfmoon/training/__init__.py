@@ -8,16 +8,18 @@ from numpy.typing import ArrayLike
 
 from halfmoon import checks
 from halfmoon.errors import InputError
+from halfmoon.messages import Message
+from halfmoon.monitor import Monitor, watching
 from halfmoon.network import Network
-from halfmoon.progress import Progress
 from halfmoon.recipe import Recipe
 from halfmoon.threads import cores
-from halfmoon.training.cohort import Entrants
+from halfmoon.training.accuracy import Scorekeeper
+from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.costs import Costs
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
 from halfmoon.training.families import enrol, enrol_seed, one_blas_thread
-from halfmoon.training.run import Run, finish, restore
+from halfmoon.training.run import Run, accuracies_of, finish, restore
 from halfmoon.training.starts import Weights
 
 __all__ = ["Run", "train"]
@@ -33,14 +35,16 @@ def train(
     resume: Run | None = None,
     validation: tuple[ArrayLike | None, ...] | None = None,
     sample_weight: ArrayLike | None = None,
+    accuracy: bool | None = None,
     threads: int | None = None,
-    progress: bool = True,
+    progress: bool | Monitor = True,
 ) -> Run:
     """Train a network on inputs `x` (rows, inputs) and targets `t` (rows,) or (rows, outputs), exactly as told.
 
     It begins from the weights that `seed` picks, from a copy of `start`, or where the run `resume` stopped.
     With `validation=(x, t)` it stops once that loss no longer falls, and returns the weights of its minimum.
-    Ctrl-C returns the run so far.
+    Under a cross-entropy loss `t` may be class labels. The run then has each epoch's accuracy, as any run on classes
+    has with `accuracy=True`. Ctrl-C returns the run so far.
     """
     began = time.perf_counter()
     for name, value, kind in (("recipe", recipe, Recipe), ("start", start, Network), ("resume", resume, Run)):
@@ -50,29 +54,44 @@ def train(
         raise InputError("pass start or resume, not both")
     recipe = recipe or (resume.recipe if resume else Recipe())
     seed = checks.whole("seed", seed, 0, checks.LARGEST_SEED)
-    training, held_out = prepare(x, t, sample_weight, validation, [recipe])
+    given = resume.network if resume else start
+    training, held_out = prepare(x, t, sample_weight, validation, [recipe], given.classes if given else None)
     if threads is None:
         threads = cores() if Costs(recipe, training.sizes(recipe), len(training)).can_use_threads else 1
     threads = checks.whole("threads", threads, 1)
 
-    if given := resume.network if resume else start:
+    if given:
         starts = _given_start("resume" if resume else "start", given, recipe, training.sizes(recipe))
         cohort = enrol(Entrants.one(recipe, starts), training, held_out, 1, threads)
     else:
         cohort = enrol_seed(recipe, seed, training, held_out, threads)
     if resume:
         restore(cohort, resume)
+    if accuracy is None:
+        accuracy = resume.accuracies is not None if resume else training.classes is not None
+    scorekeeper = Scorekeeper(cohort, accuracies_of(resume)) if checks.flag("accuracy", accuracy) else None
 
-    with catching_interrupt() as interrupted, Progress("training", progress) as bar, one_blas_thread([recipe]):
+    with catching_interrupt() as interrupted, watching(progress, "training") as monitor, one_blas_thread([recipe]):
 
         def report() -> None:
+            if scorekeeper:
+                scorekeeper.note()
             timed = (time.perf_counter() - began) / (recipe.time_limit or np.inf)
-            losses = cohort.history[-1][0].ravel()
-            note = f"epoch {cohort.watches['epochs'][0, 0]:,}" + (f", loss {losses[-1]:.4g}" if len(losses) else "")
-            bar.show(min(max(cohort.fractions()[0], timed), 1), note)
+            monitor.show(max(cohort.fractions()[0], timed), _stage(cohort))
 
         drive(cohort, interrupted, report)
-    return finish(cohort, time.perf_counter() - began + (resume.seconds if resume else 0))
+    accuracies = scorekeeper.accuracies() if scorekeeper else None
+    return finish(cohort, time.perf_counter() - began + (resume.seconds if resume else 0), accuracies)
+
+
+def _stage(cohort: Cohort) -> Message:
+    epoch, losses = int(cohort.watches["epochs"][0, 0]), cohort.history[-1][0].ravel()
+    if len(losses):
+        return Message("epoch {epoch:,}, loss {loss:.4g}", epoch=epoch, loss=losses[-1])
+    if cohort.best_fitness and not cohort.steps_taken():
+        history = cohort.best_fitness[0]
+        return Message("generation {generation:,}, loss {loss:.4g}", generation=len(history), loss=history[-1])
+    return Message("epoch {epoch:,}", epoch=epoch)
 
 
 def _given_start(name: str, network: Network, recipe: Recipe, sizes: tuple[int, ...]) -> Weights:

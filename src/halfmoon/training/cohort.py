@@ -1,6 +1,8 @@
 """Networks of one shape in training: the records that every optimizer family keeps."""
 
+import math
 import sys
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,7 +14,9 @@ from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
 from halfmoon.kernels.stopping import RUNNING, WATCH
 from halfmoon.recipe import Recipe
 from halfmoon.training.costs import Costs
+from halfmoon.training.evolution import generations
 from halfmoon.training.examples import Examples
+from halfmoon.training.fitness import gene_places
 from halfmoon.training.starts import Weights
 
 
@@ -22,10 +26,11 @@ class Entrants(NamedTuple):
     recipes: Sequence[Recipe]
     recipe_of: Array  # (networks,): an index into the recipes
     starts: Weights
+    seeds: Sequence[int] = ()  # that drew the starts; none if those were given, and must not be evolved
 
     @classmethod
-    def one(cls, recipe: Recipe, starts: Weights) -> "Entrants":
-        return cls([recipe], np.zeros(1, int), starts)
+    def one(cls, recipe: Recipe, starts: Weights, seed: int | None = None) -> "Entrants":
+        return cls([recipe], np.zeros(1, int), starts, () if seed is None else [seed])
 
 
 class Cohort(ABC):
@@ -48,17 +53,50 @@ class Cohort(ABC):
             for layer, values in zip(layers, given, strict=True):
                 layer[...] = values[places] if self.count % members else values.reshape(layer.shape)
         self.kept = aligned_zeros(self.parameters.shape, dtype)
-        self.kept[...] = self.parameters
+        self._seeds = entrants.seeds if self.recipe.evolves else ()
+        self.best_fitness: list[list[float]] = []  # for each network that has been evolved, by generation
 
         self.watches = np.zeros(places.shape, WATCH)
         self.watches["reason"].flat[self.count :] = ~RUNNING
         self.watches["best_loss"] = self.watches["lowest_loss"] = np.inf
         self.watches["tolerance"] = -np.inf
-        self.watches["norm"] = np.sqrt(np.square(self.parameters, dtype=float).reshape(len(places), -1, members).sum(1))
+        Cohort.begin(self)
         self.set_limits()
         self.effective_parameters = np.full(self.count, np.nan)  # only Bayesian regularisation knows
         self.look_in: Callable[[], None] = lambda: None  # the driver's, for an optimizer that cannot pause
         self.history = [np.empty((2, 0, *places.shape))]  # training and validation losses, a piece for each slice
+
+    def begin(self) -> None:
+        """Take the present parameters as the start."""
+        self.kept[...] = self.parameters
+        squares = np.square(self.parameters, dtype=float).reshape(len(self.watches), self.layout.size, -1)
+        self.watches["norm"] = np.sqrt(squares.sum(axis=1))
+
+    def evolve(self, seconds: float = math.inf) -> float:
+        """Before the first step, replace each start that the recipe wants evolved. Returns the seconds that it took.
+
+        It stops early after `seconds`. The first generation is not timed, since it may compile.
+        """
+        seeds, self._seeds, spent = self._seeds, (), 0.0
+        if not seeds:
+            return spent
+        networks = self.parameters.reshape(len(self.watches), self.layout.size, -1).swapaxes(1, 2)
+        for k, seed in enumerate(seeds):
+            if not self.running:
+                break
+            recipe, network = self.recipes[self.recipe_of.flat[k]], networks[divmod(k, networks.shape[1])]
+            places, history, began = gene_places(self.layout, recipe), list[float](), 0.0
+            self.best_fitness.append(history)
+            for genes, loss in generations(recipe, seed, self.training):
+                began = began or time.monotonic()
+                history.append(loss)
+                self.look_in()
+                network[places] = genes
+                if not self.running or time.monotonic() - began > seconds / len(seeds):
+                    break
+            spent += time.monotonic() - began
+        self.begin()
+        return spent
 
     def set_limits(self) -> None:
         self.watches["scale"] = max(1, -self.training.low, self.training.high)

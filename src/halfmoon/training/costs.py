@@ -18,6 +18,7 @@ _UPDATE_CYCLES = 12  # for one vector of parameters
 _MEETING_CYCLES = 2000  # for two threads to meet
 _TRANSFER_CYCLES = 12  # for one vector of gradient to cross between cores
 _PYTHON_CYCLES = 400_000  # in an epoch of a second-order optimizer
+_CALL_CYCLES = 30_000  # for Python to call a kernel
 _MAX_SHARDS = 16
 _MAX_TRANSFER = 1 << 21  # vectors of gradient in one step, from every thread to every other
 
@@ -39,6 +40,16 @@ def _marquardt_cycles(optimizer: str, parameters: int, residuals: int, lanes: in
     return products + side**3 / 8 + 30 * side**2
 
 
+def passes_per_epoch(recipe: Recipe, sizes: tuple[int, ...], rows: int) -> float:
+    """An epoch's multiplications, as a number of forward passes over the rows. A gradient takes three."""
+    if recipe.optimizer not in ("lm", "bayes"):
+        return 3
+    parameters, outputs = parameter_count(sizes), sizes[-1]
+    side = min(parameters, rows * outputs)
+    jacobian, trial = 1 + 2 * outputs, 1
+    return jacobian + outputs * side / 2 + side**3 / 6 / (rows * parameters) + trial
+
+
 class Costs:
     """Cycles for one step of a recipe on `rows` rows."""
 
@@ -57,6 +68,12 @@ class Costs:
         self.by_row = self._vectors * (3.3 * weights + 20 * neurons) + 300 * len(sizes) + 24 * self._lines
         self.by_network = float(spill * (self.batch * (4.5 * weights + 24 * neurons + 80) + update * self.parameters))
         self.alone = min(self.by_neuron, self.by_row)
+        # One network's loss on all the rows, for a genetic algorithm or a swarm. A forward pass is a third of a step.
+        in_lanes = spill * rows * (1.5 * weights + 16 * neurons + 40) / lanes
+        by_row = rows / lanes * (1.1 * weights + 14 * neurons) + _CALL_CYCLES
+        self.scores_in_lanes = bool(in_lanes < by_row)
+        generation = recipe.population * min(in_lanes, by_row) + 5 * _CALL_CYCLES
+        self.evolution = float(recipe.generations * generation) if recipe.evolves else 0.0
         self._descent = recipe.optimizer in DESCENT
         self._compiled = self.by_row
         if recipe.optimizer in ("lm", "bayes"):

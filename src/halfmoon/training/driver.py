@@ -1,5 +1,6 @@
 """The one loop that runs any optimizer: it owns the time limit, Ctrl-C and progress."""
 
+import math
 import signal
 import threading
 import time
@@ -42,9 +43,7 @@ def catching_interrupt() -> Iterator[threading.Event]:
 
 def drive(cohort: Cohort, interrupted: threading.Event, report: Callable[[], None]) -> None:
     """Train until every network has a reason to stop, calling `report` before each slice."""
-    if cohort.recipe.time_limit:
-        cohort.advance(0)  # any compiling happens before the clock starts
-    deadline = time.monotonic() + (cohort.recipe.time_limit or float("inf"))
+    seconds, deadline = cohort.recipe.time_limit or math.inf, math.inf
 
     def look_in() -> None:
         if interrupted.is_set():
@@ -54,6 +53,10 @@ def drive(cohort: Cohort, interrupted: threading.Event, report: Callable[[], Non
         report()
 
     cohort.look_in = look_in
+    seconds -= cohort.evolve(seconds / 2)
+    if cohort.recipe.time_limit and cohort.running:
+        cohort.advance(0)  # any compiling happens before the clock starts
+    deadline = time.monotonic() + seconds
     while cohort.running:
         look_in()
         if cohort.running:

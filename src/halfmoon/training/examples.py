@@ -10,7 +10,9 @@ from halfmoon.activations import ACTIVATIONS
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.kernels.rows import Rows, Table, address_of, table_fields
+from halfmoon.messages import as_keyword
 from halfmoon.recipe import Recipe
+from halfmoon.training.labels import USE_SOFTMAX, classes_in, targets_for
 
 MAX_ROWS = 2**32 - 1  # the shuffle index is uint32
 _ONE = np.ones((1, 1))  # the weight of every row
@@ -18,6 +20,8 @@ _ONE = np.ones((1, 1))  # the weight of every row
 
 class Examples:
     """Inputs (rows, inputs), targets (rows, outputs) and weights (rows, 1). Errors name them with `prefix`."""
+
+    classes: Array | None = None  # the labels, if the targets were made from them
 
     def __init__(self, x: Any, t: Any, sample_weight: Any = None, *, dtype: str = "float64", prefix: str = "") -> None:
         self.x, self.t = checks.inputs(f"{prefix}x", x, dtype), checks.matrix(f"{prefix}t", t, dtype)
@@ -64,28 +68,44 @@ class Examples:
             slack = 0.25 * (high - low if high < np.inf else self.high - self.low)  # noise may cross the edge
             if self.low < low - slack or self.high > high + slack:
                 reach = f"output {output} gives {low:g} to {high:g}, so it cannot reach {name}, which runs from {span}"
-                warnings.warn(f"{reach}. Scale the targets, or use output='linear'.", stacklevel=4)
+                advice = f"Scale the targets, or use output='linear'. For class labels, use {as_keyword(USE_SOFTMAX)}."
+                warnings.warn(f"{reach}. {advice}", stacklevel=4)
         elif loss == "poisson":
             if self.low < 0:
                 raise InputError(f"loss poisson needs {name} of 0 or more, but it runs from {span}")
         elif self.low < 0 or self.high > 1:
-            raise InputError(f"loss {loss} needs {name} from 0 to 1, but it runs from {span}")
+            raise InputError(f"loss {loss} needs {name} as class labels or from 0 to 1, but it runs from {span}")
         elif output == "softmax":
             blocks = np.array_split(self.t, len(self) // 65536 + 1)
             if self.t.shape[1] < 2 or any(np.abs(block.sum(axis=1) - 1).max() > 1e-5 for block in blocks):
-                raise InputError(f"loss {loss} needs {name} with a column for each class and rows that sum to 1")
+                raise InputError(
+                    f"loss {loss} needs {name} as class labels, or a column for each class and rows that sum to 1"
+                )
 
 
 def prepare(
-    x: Any, t: Any, sample_weight: Any, validation: Any, recipes: list[Recipe]
+    x: Any, t: Any, sample_weight: Any, validation: Any, recipes: list[Recipe], known: Array | None = None
 ) -> tuple[Examples, Examples | None]:
-    """The training and validation examples, checked against every recipe that will use them."""
-    dtype = min(recipe.dtype for recipe in recipes)
-    training, held_out = Examples(x, t, sample_weight, dtype=dtype), None
+    """The training and validation examples, checked against every recipe that will use them.
+
+    Class labels become targets: for the `known` classes of a network that trains further, or for those in `t`.
+    """
+    dtype, losses = min(recipe.dtype for recipe in recipes), {recipe.loss for recipe in recipes}
+    classes = classes_in(t, losses)
+    if classes is not None and known is not None:
+        classes = known
+
+    def examples(prefix: str, x: Any, t: Any, sample_weight: Any = None) -> Examples:
+        targets = t if classes is None else targets_for(f"{prefix}t", t, classes, losses)
+        made = Examples(x, targets, sample_weight, dtype=dtype, prefix=prefix)
+        made.classes = classes
+        return made
+
+    training, held_out = examples("", x, t, sample_weight), None
     if validation is not None:
         if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
             raise InputError("validation must be (x, t) or (x, t, sample_weight)")
-        held_out = Examples(*validation, dtype=dtype, prefix="validation ")
+        held_out = examples("validation ", *validation)
         for name, given, wanted in (("x", held_out.x, training.x), ("t", held_out.t, training.t)):
             if given.shape[1] != wanted.shape[1]:
                 raise InputError(f"validation {name} has shape {given.shape}; expected (rows, {wanted.shape[1]})")

@@ -35,7 +35,7 @@ def enrol(entrants: Entrants, training: Examples, validation: Examples | None, m
 def enrol_seed(recipe: Recipe, seed: int, training: Examples, validation: Examples | None, threads: int = 1) -> Cohort:
     """One network, from the starting weights that `seed` picks."""
     starts = draw_starts(recipe, training.sizes(recipe), np.array([seed]))
-    return enrol(Entrants.one(recipe, starts), training, validation, 1, threads)
+    return enrol(Entrants.one(recipe, starts, seed), training, validation, 1, threads)
 
 
 @cache

@@ -1,19 +1,25 @@
 """The result of training one network, and how it is resumed."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from halfmoon.checks import Array
+from halfmoon.curves import draw_curves, fit_scale
+from halfmoon.display import Displayed, Drawing
 from halfmoon.errors import InputError
 from halfmoon.kernels.stopping import REASONS, RUNNING
 from halfmoon.network import Network
 from halfmoon.recipe import Recipe
 from halfmoon.training.cohort import Cohort
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Displayed):
     network: Network
     recipe: Recipe
     losses: Array  # each epoch's mean loss, every row counted as it was presented
@@ -22,6 +28,9 @@ class Run:
     best_epoch: int | None  # the index of the validation minimum, whose weights `network` has
     effective_parameters: float | None  # how many the data determines, under optimizer bayes
     seconds: float
+    accuracies: Array | None = None  # the share of the training rows in the right class after each epoch
+    validation_accuracies: Array | None = None
+    best_fitness: Array | None = None  # under init ga or pso, the lowest training loss by each generation
     _rows: int = 0
     _memory: dict[str, Array] = field(default_factory=dict)
 
@@ -29,15 +38,46 @@ class Run:
         loss = f", loss {self.losses[-1]:.4g}" if len(self.losses) else ""
         return f"<Run of {self.network}: {len(self.losses)} epochs{loss}, stop_reason={self.stop_reason!r}>"
 
+    def _table(self) -> list[tuple[str, object]]:
+        rows: list[tuple[str, object]] = [("Network", self.network.shape), ("Epochs", f"{len(self.losses):,}")]
+        rows += [("Stopped by", self.stop_reason), ("Seconds", self.seconds)]
+        if self.best_epoch is not None:
+            rows.append(("Weights of epoch", f"{self.best_epoch + 1:,}"))
+        if len(self.losses) and self.stop_reason != "diverged":
+            kept = -1 if self.best_epoch is None else self.best_epoch
+            losses = {"Loss": self.losses, "Validation loss": self.validation_losses}
+            shares = {"Training accuracy": self.accuracies, "Validation accuracy": self.validation_accuracies}
+            rows += [(name, values[kept]) for name, values in losses.items() if values is not None]
+            rows += [(name, f"{values[kept]:.1%}") for name, values in shares.items() if values is not None]
+        return rows
 
-def finish(cohort: Cohort, seconds: float) -> Run:
+    def _figures(self) -> dict[str, Drawing]:
+        figures: dict[str, Drawing] = {"loss": self._draw_loss}
+        if self.accuracies is not None:
+            curves = {"training": self.accuracies, "validation": self.validation_accuracies}
+            figures["accuracy"] = lambda axes: draw_curves(axes, curves, "epoch", "accuracy")
+        if self.best_fitness is not None:
+            figures["fitness"] = self._draw_fitness
+        return figures
+
+    def _draw_loss(self, axes: "Axes") -> None:
+        draw_curves(axes, {"training": self.losses, "validation": self.validation_losses}, "epoch", "loss")
+        fit_scale(axes)
+
+    def _draw_fitness(self, axes: "Axes") -> None:
+        draw_curves(axes, {"best": self.best_fitness}, "generation", "best fitness (training loss)")
+        fit_scale(axes)
+
+
+def finish(cohort: Cohort, seconds: float, accuracies: Array | None = None) -> Run:
     """The run of a cohort of one."""
     (weights, biases), (losses, validation_losses), watch = (
         cohort.weights(),
         cohort.losses()[:, 0],
         cohort.outcomes()[0],
     )
-    network = Network([w[0] for w in weights], [b[0] for b in biases], cohort.recipe.activations, cohort.training.flat)
+    layers = [w[0] for w in weights], [b[0] for b in biases], cohort.recipe.activations
+    network = Network(*layers, cohort.training.flat, cohort.training.classes)
     return Run(
         network=network,
         recipe=cohort.recipe,
@@ -47,9 +87,21 @@ def finish(cohort: Cohort, seconds: float) -> Run:
         best_epoch=int(watch["kept_epochs"]) - 1 if cohort.validation and watch["kept_epochs"] else None,
         effective_parameters=None if np.isnan(effective := cohort.effective_parameters[0]) else float(effective),
         seconds=seconds,
+        accuracies=None if accuracies is None else accuracies[0],
+        validation_accuracies=accuracies[1] if accuracies is not None and cohort.validation else None,
+        best_fitness=np.array(cohort.best_fitness[0]) if cohort.best_fitness else None,
         _rows=len(cohort.training),
         _memory=cohort.memory(),
     )
+
+
+def accuracies_of(run: Run | None) -> Array:
+    """(2, epochs): training and validation, with NaN for what the run did not score."""
+    scores = np.full((2, len(run.losses) if run else 0), np.nan)
+    for row, known in zip(scores, (run.accuracies, run.validation_accuracies) if run else (), strict=False):
+        if known is not None:
+            row[:] = known
+    return scores
 
 
 def restore(cohort: Cohort, run: Run) -> None:
@@ -69,6 +121,7 @@ def restore(cohort: Cohort, run: Run) -> None:
         array[...] = run._memory[name]
     validation_losses = np.full_like(run.losses, np.nan) if run.validation_losses is None else run.validation_losses
     cohort.history = [np.reshape([run.losses, validation_losses], (2, -1, 1, 1))]
+    cohort.best_fitness = [] if run.best_fitness is None else [run.best_fitness.tolist()]
 
     done, planned, epochs = len(run.losses), int(run._memory["watches"]["last_epoch"][0, 0]), cohort.recipe.epochs
     cohort.set_limits()
