@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from halfmoon.recipe import Recipe
     from halfmoon.sweeps import Sweep, sweep
     from halfmoon.training import Run, train
+    from halfmoon.training.paced import train_steps
     from halfmoon.training.perceptron import Perceptron, perceptron
 
 # Each name is imported on first use, so that a program pays only for the libraries it needs.
@@ -36,6 +37,7 @@ _HOMES = {
     "recipe": ("Recipe",),
     "sweeps": ("Sweep", "sweep"),
     "training": ("Run", "train"),
+    "training.paced": ("train_steps",),
     "training.perceptron": ("Perceptron", "perceptron"),
 }
 __all__ = [
@@ -62,6 +64,7 @@ __all__ = [
     "sine",
     "sweep",
     "train",
+    "train_steps",
     "two_spirals",
     "xor",
 ]

@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from halfmoon.cli.flags import as_flag
 from halfmoon.cli.parser import parse
 from halfmoon.errors import InputError, Notice
+from halfmoon.messages import as_flag
 
 
 def say(text: str) -> None:

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from halfmoon.cli import values
-from halfmoon.messages import LANGUAGES, Option
-from halfmoon.options import Declaration, declarations, names_in
+from halfmoon.messages import LANGUAGES, Option, as_flag
+from halfmoon.options import Declaration, declarations, names_in, typed
 from halfmoon.recipe import Recipe
 
 _KINDS: dict[str, dict[str, Any]] = {
@@ -15,25 +14,14 @@ _KINDS: dict[str, dict[str, Any]] = {
     "flag": {"action": BooleanOptionalAction},
     "whole": {"type": int, "metavar": "N"},
     "number": {"type": float, "metavar": "X"},
-    "share": {"type": values.share, "metavar": "SHARE"},
+    "share": {"type": typed.share, "metavar": "SHARE"},
     "text": {},
     "texts": {"action": "extend", "nargs": "+"},
     "column": {"metavar": "COLUMN"},
     "columns": {"action": "extend", "nargs": "+", "metavar": "COLUMN"},
     "file": {"type": Path, "metavar": "FILE"},
-    "value": {"type": values.value, "metavar": "X"},
+    "value": {"type": typed.value, "metavar": "X"},
 }
-
-
-def as_flag(option: Option) -> str:
-    """An option as it is typed."""
-    name, value = option.name.replace("_", "-"), option.value
-    if value is None or value is True:
-        return f"--{name}"
-    if value is False:
-        return f"--no-{name}"
-    words = map(str, value if isinstance(value, list | tuple) else [value])
-    return " ".join([f"--{name}", *(f'"{word}"' if " " in word else word for word in words)])
 
 
 def _add(group: Any, option: Declaration) -> None:

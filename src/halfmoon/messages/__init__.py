@@ -33,6 +33,17 @@ def as_keyword(option: Option) -> str:
     return f"{option.name}=..." if option.value is None else f"{option.name}={option.value!r}"
 
 
+def as_flag(option: Option) -> str:
+    """An option as it is typed."""
+    name, value = option.name.replace("_", "-"), option.value
+    if value is None or value is True:
+        return f"--{name}"
+    if value is False:
+        return f"--no-{name}"
+    words = map(str, value if isinstance(value, list | tuple) else [value])
+    return " ".join([f"--{name}", *(f'"{word}"' if " " in word else word for word in words)])
+
+
 class Message:
     """A template for `str.format`, with its values. Those may be options and other messages.
 

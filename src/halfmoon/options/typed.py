@@ -10,6 +10,8 @@ _WORDS = {"none": None, "true": True, "false": False}
 def value(text: str) -> Any:
     """A number, none, true, false or a word; or a list, such as 20,10 or 20x10 or [20, 10] or tanh:relu."""
     text = text.strip()
+    if ";" in text:  # an activation's formula and its slope
+        return text
     parts = re.split(r"[,:，\s]+|(?<=\d)x(?=\d)", text.strip("[]() "))
     if len(parts) > 1 or text[:1] in ("[", "("):
         return [value(part) for part in parts if part]

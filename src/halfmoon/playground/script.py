@@ -41,8 +41,7 @@ def _training(side: Side, seed: int) -> list[str]:
         return [f"network = hm.train(x, t, recipe, seed={seed}, threads=1).network"]
     return [
         f"# The page is at epoch {paced.epochs:.4g}. For whole epochs, use hm.train(x, t, recipe).network.",
-        "from halfmoon.training.paced import train_steps",
-        f"network = train_steps(x, t, recipe, steps={paced.steps}, seed={seed})",
+        f"network = hm.train_steps(x, t, recipe, steps={paced.steps}, seed={seed})",
     ]
 
 
