@@ -17,6 +17,7 @@ from halfmoon.options.reading import Reading
 from halfmoon.recipe import FIELDS, activation_name
 from halfmoon.search.candidates import EFFORTS
 from halfmoon.search.trainer import Problem
+from halfmoon.tables import examples
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.roles import CLASSIFICATION, Dataset, assign_roles
 from halfmoon.tables.splits import Splitter
@@ -39,26 +40,7 @@ def read_dataset(
 
 def joined(table: Table, y: Any) -> Table:
     """The table with the targets' values beside it, row by row."""
-    targets = as_table(y, name="y")
-    if len(targets) != len(table):
-        raise InputError(f"x has {len(table)} rows but y has {len(targets)}")
-    ours, theirs = table.frame.index, targets.frame.index
-    if (
-        table.labelled
-        and not (theirs.equals(ours) or theirs.equals(pd.RangeIndex(len(ours))))
-        and theirs.isin(ours).all()
-    ):
-        raise InputError("x and y have the same index in different orders; pass y.loc[x.index], or y.to_numpy()")
-    for name in set(targets.names) & set(table.names):
-        if table.column(table.names.index(name)).array.equals(targets.column(targets.names.index(name)).array):
-            raise InputError(f"x holds the target {name!r} too; drop it from x, or pass y={name!r}")
-    names = [f"{name} (target)" if name in table.names else name for name in targets.names]
-    frame = pd.concat(
-        [table.frame.reset_index(drop=True), targets.frame.reset_index(drop=True)], axis=1, ignore_index=True
-    )
-    return replace(
-        table, frame=frame.set_axis(ours), names=table.names + names, full_names=[], sheet=None, joined=len(names)
-    )
+    return examples.joined(table, as_table(y, name="y"))
 
 
 class Fitted(NamedTuple):

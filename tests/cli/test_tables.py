@@ -176,5 +176,5 @@ def test_a_gbk_console_and_a_locale_that_is_not_utf_8(table, tmp_path, python):
     arguments = "-X", "warn_default_encoding", "-m", "halfmoon", "fit", table, "--out", tmp_path, "--preset", "fitnet"
     done = python(*arguments, PYTHONIOENCODING="gbk", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     assert done.returncode == 0, done.stderr
-    assert "温度" in done.stdout.decode("gbk")
+    assert "温度" in done.stdout.decode()
     assert not [line for line in done.stderr.splitlines() if b"EncodingWarning" in line and b"/halfmoon/" in line]

@@ -98,7 +98,7 @@ def test_workbooks(tmp_path, suffix):
         pd.DataFrame(ROWS[:6], columns=HEADER).to_excel(book, sheet_name="Other", index=False)
     assert_clean(read_dataset(path))
     assert len(read_dataset(path, sheet="other").rows) == len(read_dataset(path, sheet="3").rows) == 6
-    with pytest.raises(hm.InputError, match="--sheet takes one of cover, data, Other"):
+    with pytest.raises(hm.InputError, match="takes one of cover, data, Other"):
         read_dataset(path, sheet="none")
 
 
@@ -113,7 +113,7 @@ def test_matlab_files_either_way_up(tmp_path, turn):
 
 def test_a_lone_wide_matrix_is_asked_about(tmp_path):
     savemat(tmp_path / "data.mat", {"data": np.random.default_rng(0).normal(size=(5, 20))})
-    with pytest.raises(hm.InputError, match="--transpose or --no-transpose"):
+    with pytest.raises(hm.InputError, match="transpose=True or transpose=False"):
         read_dataset(tmp_path / "data.mat")
     assert [len(read_dataset(tmp_path / "data.mat", transpose=turned).rows) for turned in (True, False)] == [20, 5]
 
@@ -138,10 +138,10 @@ def test_missing_numbers(tmp_path, cell):
         (changed(11, 3, "high"), "row 13, column '强度'"),
         (changed(2, 1, "inf"), "row 4, column 'pressure'"),
         (changed(2, 0, "22,5"), "row 4 has more cells than the header"),
-        (text([["a", "b"], *([f'"{k},234"', k * k] for k in range(1, 9))]), "could be 1234 or 1.234; pass --decimal"),
-        (text([["a", "b"], *([f"{k}.234", k * k] for k in range(1, 9))], ";"), "pass --decimal"),
-        (text([["day", "b"], *([f"01/0{k}/2024", k * k] for k in range(1, 9))]), "--dates dmy"),
-        (text([["gene", "b"], *([["AA", "Aa", "aa"][k % 3], k * k] for k in range(9))]), "--case keep"),
+        (text([["a", "b"], *([f'"{k},234"', k * k] for k in range(1, 9))]), "could be 1234 or 1.234; pass decimal"),
+        (text([["a", "b"], *([f"{k}.234", k * k] for k in range(1, 9))], ";"), "pass decimal"),
+        (text([["day", "b"], *([f"01/0{k}/2024", k * k] for k in range(1, 9))]), "dates='dmy'"),
+        (text([["gene", "b"], *([["AA", "Aa", "aa"][k % 3], k * k] for k in range(9))]), "case='keep'"),
         (text([["a", "b"], *([k, k % 4] for k in range(20))]), "--task"),
         (
             text([["a", "b", "c"], *([k, k if k < 15 else "", k * k] for k in range(20))]),
@@ -149,14 +149,14 @@ def test_missing_numbers(tmp_path, cell):
         ),
         (text([HEADER, ["n.d.", "n.d.", "NA", 3], *ROWS]), "row 2, column '温度'"),
         (text([HEADER, *ROWS, ["2.5mm", "3Pa", "NA", "4.5MPa"]]), "row 14"),
-        (text([[400, 450, 500], *([k / 7, k / 3 + 0.1, k / 11] for k in range(1, 7))]), "--header 1 or --header 0"),
-        (text([["d", "b"], *([f"24-01-{k}", k * k] for k in range(10, 19))]), "--dates dmy or --dates ymd"),
+        (text([[400, 450, 500], *([k / 7, k / 3 + 0.1, k / 11] for k in range(1, 7))]), "header=1 or header=0"),
+        (text([["d", "b"], *([f"24-01-{k}", k * k] for k in range(10, 19))]), "dates='dmy' or dates='ymd'"),
         (text([["d", "b"], *([f"{k}.5 mm", k * k] for k in range(19))]), "Remove its unit"),
         ("Max load Extension Strain\n" + text([row[:2] + row[3:] for row in ROWS], " "), "4 words over 3 columns"),
         ("", "it is empty"),
         ("a,b\n", "no rows of data"),
         ("a,b\n1,2\n2,3.5\n", "at least 4"),
-        (bytes(range(256)) * 9, "--encoding"),
+        (bytes(range(256)) * 9, "encoding="),
         (b"PK\x03\x04 cut short", "not a workbook"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",

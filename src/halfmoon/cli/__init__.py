@@ -1,5 +1,6 @@
 """The command line: parse, call, show. A command's module is imported only when it runs."""
 
+import errno
 import gc
 import io
 import os
@@ -10,7 +11,7 @@ from typing import NoReturn
 
 from halfmoon.cli.parser import parse
 from halfmoon.errors import InputError, Notice
-from halfmoon.messages import as_flag
+from halfmoon.messages import Message, Option, as_flag
 
 
 def say(text: str) -> None:
@@ -30,32 +31,51 @@ def _worded(warning: Warning | str, language: str) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # for letters that the console's encoding lacks
+            # A console keeps its own encoding, which may lack some letters. A file or a pipe gets UTF-8.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
     options = parse(sys.argv[1:] if arguments is None else arguments)
     language = getattr(options, "lang", "en")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda warning, *_: say(f"warning: {printable(_worded(warning, language))}")
             options.run(options)
+        sys.stdout.flush()  # a full disk shows only now
         return 0
     except KeyboardInterrupt:
         say("halfmoon: interrupted")
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_output()
         return 0
-    except PermissionError as error:
-        problem = (
-            f"{error.filename}: permission denied. If it is open in Excel or another program, close it and try again"
-        )
     except OSError as error:
-        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        problem = _explained(error)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _abandon_output()
     except InputError as error:
-        problem = error.message.worded(language, as_flag)
+        problem = error.message
     except MemoryError as error:
-        problem = str(error) or "out of memory"
-    say(f"halfmoon: {printable(problem)}")
+        problem = Message(str(error) or "out of memory")
+    say(f"halfmoon: {printable(problem.worded(language, as_flag))}")
     return 1
+
+
+def _abandon_output() -> None:
+    """Otherwise Python tries to write it again as it exits, and complains."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _explained(error: OSError) -> Message:
+    if isinstance(error, PermissionError):
+        problem = Message("permission denied. If it is open in Excel or another program, close it and try again")
+    elif error.errno == errno.ENOSPC:
+        problem = Message("the disk is full; free some space, or choose another {out}", out=Option("out"))
+    elif isinstance(error, FileNotFoundError):
+        problem = Message("No such file or directory")
+    else:
+        problem = Message(error.strerror or str(error))
+    return Message("{place}: {problem}", place=error.filename, problem=problem) if error.filename else problem
 
 
 def program() -> NoReturn:

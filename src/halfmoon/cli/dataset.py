@@ -43,7 +43,7 @@ def _listed(names: list[Any]) -> str:
 
 def _lines(dataset: Dataset) -> Iterator[tuple[str, str]]:
     table, target = dataset.table, dataset.targets[0]
-    yield "Read", f"{table.origin}: {'; '.join(table.remarks)}"
+    yield "Read", f"{table.origin}: {'; '.join(map(str, table.remarks))}"
     waiting = len(table) - len(dataset.rows)
     yield (
         "Rows",

@@ -31,6 +31,10 @@ class _Parser(ArgumentParser):
 
 def parse(arguments: Sequence[str]) -> Namespace:
     parser = _Parser(prog="halfmoon", description="Back-propagation networks: exact, fast and easy to read.")
+    if COMMANDS.keys().isdisjoint(arguments[:1]):  # a command should not wait for this import
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"halfmoon {version('halfmoon')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

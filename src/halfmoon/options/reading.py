@@ -11,7 +11,8 @@ from halfmoon.options import Options, choice, declare, flag, whole
 class Reading(Options):
     """Reading the table; needed only where the file leaves a doubt."""
 
-    sheet: str | None = declare("text", "a sheet's name or number; for a .mat, its variables, as in P,T")
+    sheet: str | None = declare("text", "a sheet's name or number, or a .mat's variables; inputs,targets if apart")
+    range: str | None = declare("text", "the cells of one table among several, such as B3:E123")
     header: int | None = whole("the row that names the columns, counted from 1; 0 for none", low=0)
     transpose: bool | None = flag("the samples are in columns", default=None)
     encoding: str | None = declare("text", "such as utf-8, gbk or utf-16")
@@ -20,3 +21,6 @@ class Reading(Options):
     case: str | None = choice(("keep", "merge"), "whether AA and Aa are two labels or one")
     names: tuple[str, ...] | None = None  # a model's inputs, when the table is read for it
     fitted: Mapping[str, Any] | None = None  # how that model's own table was read, which settles a doubt
+
+    def remembered(self, option: str) -> Any:
+        return (self.fitted or {}).get(option)

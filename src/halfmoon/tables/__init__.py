@@ -1,10 +1,12 @@
 """From files and DataFrames to columns of numbers and labels, and back.
 
-cells             what one cell says
-sources, matlab   the cells of a file
-outline           which rows are titles, headers and data
-totals            and which are totals or notes
-table, reading    named columns, read as numbers, dates or labels
-roles, splits     what to predict from what, and which rows to hold out
-writing           CSV and workbooks
+cells                     what one cell says
+sheet                     the cells of a file, as they are written
+text; workbook, survey    from delimited text; from workbooks
+layout, names             which rows are titles, header and data, and what the columns are called
+totals, shapes            which rows are totals or notes; signs of several tables, or of samples in columns
+variables, matlab         a .mat file
+table, reading            named columns, read as numbers, dates or labels
+examples                  inputs and targets together
+writing                   CSV and workbooks
 """

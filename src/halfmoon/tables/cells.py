@@ -3,6 +3,8 @@
 import datetime
 import re
 import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,8 +36,30 @@ _YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)"
 _DATE = re.compile(rf"(?:{_YEAR_FIRST}|{_NAMED}|{_YEAR_LAST}){_TIME}", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class ErrorValue:
+    """A workbook's #DIV/0! or the like, which counts as a blank."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Formula:
+    """One whose value was never stored. It stands for a number that cannot be read."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
 def is_blank(cell: Any) -> bool:
-    return not cell.strip(" \t\r\n\xa0\u3000\ufeff\x1a") if isinstance(cell, str) else bool(pd.isna(cell))
+    if isinstance(cell, str):
+        return not cell.strip(" \t\r\n\xa0\u3000\ufeff\x1a\0")
+    return isinstance(cell, ErrorValue) or bool(pd.isna(cell))
 
 
 def tidy(text: str) -> str:
@@ -80,7 +104,8 @@ def is_date(cell: Any) -> bool:
 
 
 def kind_of(cell: Any) -> str:
-    if isinstance(cell, str) and _PLAIN.fullmatch(cell):
+    """missing, number, date or text."""
+    if isinstance(cell, Formula) or (isinstance(cell, str) and _PLAIN.fullmatch(cell)):
         return "number"
     if is_missing(cell):
         return "missing"
@@ -89,36 +114,56 @@ def kind_of(cell: Any) -> str:
     return "date" if is_date(cell) else "text"
 
 
-def decimal_marks(cells: Any) -> set[str]:
+def any_number(cell: Any, point: str = ".") -> float:
+    """Its value by that decimal mark, or else by the other; NaN if it has none."""
+    value = number(cell, point)
+    if value is None:
+        value = number(cell, "," if point == "." else ".")
+    return np.nan if value is None else value
+
+
+def decimal_marks(cells: Iterable[Any]) -> set[str]:
     """The marks that these cells prove to be in use: 2,5 proves a comma, but 1,234 proves nothing."""
     texts = [cell for cell in cells if isinstance(cell, str)]
-    comma = any(number(text, ".") is None and number(text, ",") is not None for text in texts)
-    point = any(number(text, ",") is None and number(text, ".") is not None for text in texts)
-    return set("," * comma + "." * point)
+    return {
+        point
+        for point, other in (".,", ",.")
+        if any(point in text and number(text, other) is None and number(text, point) is not None for text in texts)
+    }
 
 
-def days(cells: Any, order: str) -> Array:
-    """Days since 1970 of each date, and NaN for anything else. `order` is dmy, mdy or ymd, for 01/02/2024."""
+def date_separator(cell: Any) -> str | None:
+    """The / of 01/02/2024. None for a date that has only one reading."""
+    parts = re.match(_YEAR_LAST, cell.strip()) if isinstance(cell, str) else None
+    return parts[2] if parts else None
 
-    def spelled(cell: Any) -> Any:
-        if not isinstance(cell, str) or not is_date(cell):
-            return cell if is_date(cell) else None
-        text = re.sub("[年月]", "-", tidy(cell)).replace("日", "").rstrip("-")
-        text = re.sub(r"^([A-Za-z]+)-(\d\d)$", r"01-\1-\2", re.sub(r"^(\d+-[A-Za-z]+)$", r"\1-2000", text))
-        if parts := re.match(_YEAR_LAST, text):
-            first, mark, second, year = parts.groups()
-            if order == "ymd":
-                if len(first + year) != 4:
-                    return None
-                first, second, year = second, year, first
-            day, month = (first, second) if order == "dmy" or (mark == "." and order != "ymd") else (second, first)
-            century = "" if len(year) == 4 else "19" if year > "68" else "20"
-            return f"{century}{year}-{month}-{day}{text[parts.end() :]}" if int(month) <= 12 else None
+
+def _unambiguous(cell: Any, order: str) -> Any:
+    """A date in a form that pandas cannot mistake, or None."""
+    if not is_date(cell):
+        return None
+    if not isinstance(cell, str):
+        return cell
+    text = tidy(cell).replace("年", "-").replace("月", "-").replace("日", "").rstrip("-")
+    if text[:4].isdigit():
         return text
+    text = re.sub(r"^([A-Za-z]+)-(\d\d)$", r"01-\1-\2", re.sub(r"^(\d+-[A-Za-z]+)$", r"\1-2000", text))
+    parts = re.match(_YEAR_LAST, text)
+    if not parts:
+        return text
+    fields = dict(zip(order, parts.group(1, 3, 4), strict=True))
+    year, month, day = (fields[letter] for letter in "ymd")
+    if len(year) == 1 or len(day) > 2 or int(month) > 12:
+        return None
+    if len(year) == 2:
+        year = ("19" if year > "68" else "20") + year
+    return f"{year}-{month}-{day}{text[parts.end() :]}"
 
-    return days_since_1970(
-        pd.to_datetime(pd.Series(map(spelled, cells), dtype=object), format="mixed", errors="coerce", utc=True)
-    )
+
+def days(cells: Iterable[Any], order: str) -> Array:
+    """Days since 1970 of each date, and NaN for anything else. `order` is dmy, mdy or ymd, for 01/02/2024."""
+    dates = pd.Series([_unambiguous(cell, order) for cell in cells], dtype=object)
+    return days_since_1970(pd.to_datetime(dates, format="mixed", errors="coerce", utc=True))
 
 
 def days_since_1970(dates: Any) -> Array:
@@ -136,6 +181,23 @@ def label(cell: Any) -> Any:
 
 
 def key(cell: Any) -> str:
-    """The same for every spelling of one label or name, letter case apart: 7, 7.0 and " 7" are one."""
+    """The same for every spelling of one label or name: 7, 7.0 and " 7" are one, but 007, and 7.10 or 7.1, are not."""
     text = tidy(str(cell)).removeprefix("'")
-    return str(int(text.split(".")[0])) if re.fullmatch(r"-?[0-9]{1,30}(\.0*)?", text) else text
+    return text.partition(".")[0] if re.fullmatch(r"-?(0|[1-9][0-9]*)\.0*", text) else text
+
+
+def loose_key(cell: Any) -> str:
+    """As `key`, without letter case or a number's spelling, which a spreadsheet may have changed."""
+    text = key(cell).casefold()
+    if parts := re.fullmatch(r"(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?", text):
+        return f"{parts[1]}{parts[2]}.{parts[3] or ''}".removesuffix(".")
+    return text
+
+
+def match_labels(given: Iterable[Any], known: Iterable[Any]) -> list[int | None]:
+    """Each given label's place among the known. Spelling is passed over, unless it tells two known ones apart."""
+    exact = {key(label): place for place, label in enumerate(known)}
+    loose: dict[str, int | None] = {}
+    for text, place in exact.items():
+        loose[loose_key(text)] = None if loose_key(text) in loose else place
+    return [exact.get(key(label), loose.get(loose_key(label))) for label in given]

@@ -1,198 +1,263 @@
 """A file, a DataFrame or an array as a `Table`."""
 
-import csv
 import os
 import re
-from collections import Counter
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from halfmoon.errors import InputError
+from halfmoon.errors import Doubt, InputError
+from halfmoon.messages import Message, Option, listed
 from halfmoon.options.reading import Reading
-from halfmoon.tables import cells
-from halfmoon.tables.outline import Outline, names_from, outline_of
-from halfmoon.tables.sources import Row, Sheet, open_sheet
+from halfmoon.tables import cells, shapes
+from halfmoon.tables.layout import Layout, layout_of
+from halfmoon.tables.names import distinct, header_cells, names_from
+from halfmoon.tables.sheet import Range, Row, Sheet, as_numbers
 from halfmoon.tables.table import Table
+from halfmoon.tables.text import open_text, too_many_cells
 from halfmoon.tables.totals import summary_rows
+from halfmoon.tables.workbook import COMPOUND, ZIP, open_workbook
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
-
-_SAMPLE_CELLS = 1500
-_SAMPLE_ROWS = (40, 200)
+MAX_SPARSE_CELLS = 200_000_000
+MAX_TEXT_BYTES = 2_000_000_000
+MAX_WORKBOOK_BYTES = 200_000_000
 
 
 def as_table(data: Any, reading: Reading | None = None, name: str = "x") -> Table:
-    """`data` is a path, a DataFrame, a dict of columns or an array. Errors call it `name`."""
+    """`data` is a path, a DataFrame, a dict of columns, an array or a sparse matrix. Errors call it `name`."""
     reading = reading or Reading()
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
         return read_table(Path(data), reading)
-    try:
-        if isinstance(data, dict) and not any(map(np.ndim, data.values())):
-            data = [data]
-        if isinstance(data, list | tuple) and len({len(row) for row in data if isinstance(row, list | tuple)}) > 1:
-            raise ValueError("its rows differ in length")
-        frame = pd.DataFrame(data, copy=False)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{name} must be a table of rows and columns: {error}") from None
-    if frame.empty:
-        raise InputError(f"{name} is empty")
+    frame = _frame(data, name)
+    labelled = isinstance(data, pd.DataFrame)
+    fits_turned = len(reading.names or ()) == len(frame) != frame.shape[1] and reading.remembered("transpose")
+    if reading.transpose or (reading.transpose is None and fits_turned and not labelled):
+        frame, reading = frame.T.infer_objects(), replace(reading, transpose=True)
     _check_size(*frame.shape)
     named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-    labelled = isinstance(data, pd.DataFrame)
     numbered = [f"{name}{c + 1}" for c in range(frame.shape[1])] if frame.shape[1] > 1 else [name]
-    names = _distinct([str(c) for c in frame.columns]) if named or labelled else numbered
+    names = distinct([str(c) for c in frame.columns]) if named or labelled else numbered
     return Table(frame, names, named, reading=reading, labelled=labelled)
 
 
-def read_table(path: Path, reading: Reading) -> Table:
+def dense(matrix: Any, name: str) -> Any:
+    """A sparse matrix as an array, and anything else as it is."""
+    if not hasattr(type(matrix), "toarray"):
+        return matrix
+    if np.prod(matrix.shape, dtype=float) > MAX_SPARSE_CELLS:
+        raise InputError("{name} has more than {limit:,} cells, which is the limit", name=name, limit=MAX_SPARSE_CELLS)
+    return matrix.toarray()
+
+
+def _frame(data: Any, name: str) -> pd.DataFrame:
+    data = dense(data, name)
+    if isinstance(data, list | tuple) and len({len(row) for row in data if isinstance(row, list | tuple)}) > 1:
+        raise InputError("the rows of {name} differ in length", name=name)
+    try:
+        is_one_row = isinstance(data, dict) and not any(map(np.ndim, data.values()))
+        frame = pd.DataFrame([data] if is_one_row else data, copy=False)
+    except (ValueError, TypeError) as error:
+        raise InputError("{name} must be a table of rows and columns: {error}", name=name, error=error) from None
+    if frame.empty:
+        raise InputError("{name} is empty", name=name)
+    return frame
+
+
+def read_table(path: Path, reading: Reading, *, needs_targets: bool = False) -> Table:
+    """`needs_targets` says that nothing else names or gives them, so another sheet might."""
     try:
         if path.suffix.lower() == ".mat":
             from halfmoon.tables.matlab import read_mat
 
             table = read_mat(path, reading)
         else:
-            table = _from_sheet(open_sheet(path, reading), reading)
+            table = _from_sheet(_open_sheet(path, reading, needs_targets), reading)
         _check_size(*table.frame.shape)
     except (UnicodeError, LookupError) as error:
         if isinstance(error, KeyError | IndexError):
             raise
-        raise InputError(f"{path.name}: {error}; name its encoding with --encoding") from None
-    except (InputError, csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        raise InputError(
-            f"{path.name}: {str(error).removeprefix('Error tokenizing data. C error: ').strip()}"
-        ) from None
+        problem = InputError("{error}; name its encoding with {option}", error=error, option=Option("encoding"))
+        raise problem.within(path.name) from None
+    except InputError as error:
+        raise error.within(path.name) from None
     table.origin = path.name
     return table
 
 
+def _signature(path: Path) -> bytes:
+    """What a file is goes by its first bytes, since exports often carry the wrong suffix."""
+    with path.open("rb") as file:
+        signature = file.read(4)
+    size, limit = path.stat().st_size, MAX_WORKBOOK_BYTES if signature in (ZIP, COMPOUND) else MAX_TEXT_BYTES
+    if size > limit:
+        raise InputError(
+            "it has {size:,.0f} MB, and the limit for this kind of file is {limit:,.0f} MB",
+            size=size / 1e6,
+            limit=limit / 1e6,
+        )
+    return signature
+
+
+def parts_of(path: Path, reading: Reading) -> list[Reading]:
+    """The readings of inputs and of targets, if `sheet` or `range` names two; otherwise only `reading`."""
+    sheets: list[Any] = [reading.sheet]
+    if len(pair := re.split("[,，]", str(reading.sheet))) == 2 and path.suffix.lower() != ".mat":
+        try:
+            if (signature := _signature(path)) in (ZIP, COMPOUND):
+                with open_workbook(path, signature) as book:
+                    sheets = sheets if book.find(str(reading.sheet)) else pair
+        except InputError as error:
+            raise error.within(path.name) from None
+    ranges: list[Any] = re.split("[,，]", reading.range, maxsplit=1) if reading.range else [None]
+    ends = [0, -1] if len(sheets) > 1 or len(ranges) > 1 else [0]
+    return [replace(reading, sheet=sheets[end], range=ranges[end]) for end in ends]
+
+
+def _open_sheet(path: Path, reading: Reading, needs_targets: bool) -> Sheet:
+    name, _, area = (reading.range or "").rpartition("!")
+    if name:  # as Excel writes it: 'Sheet 1'!B3:E123
+        reading = replace(reading, sheet=name.strip("='"))
+    if (signature := _signature(path)) in (ZIP, COMPOUND):
+        with open_workbook(path, signature) as book:
+            name = book.chosen(reading)
+            if needs_targets and reading.sheet is None and not area:
+                book.refuse_targets_apart(name, bool(reading.transpose))
+            sheet = book.sheet(name)
+    else:
+        sheet = open_text(path, reading)
+    if area:
+        sheet = sheet.cropped(Range.parse(area))
+        sheet = replace(sheet, remarks=[*sheet.remarks, Message("cells {range}", range=area)])
+    if reading.transpose or (reading.transpose is None and shapes.lies_across(sheet, reading)):
+        return sheet.transposed()
+    return sheet
+
+
 def _check_size(rows: int, columns: int) -> None:
-    for what, count, limit in (("rows", rows, MAX_ROWS), ("columns", columns, MAX_COLUMNS)):
-        if count > limit:
-            raise InputError(f"the table has more than {limit:,} {what}, which is the limit")
-
-
-def _distinct(names: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    return [name if seen.update([name]) or seen[name] == 1 else f"{name} ({seen[name]})" for name in names]
-
-
-def _sample(sheet: Sheet) -> list[Row]:
-    rows: list[Row] = []
-    count = filled = 0
-    for row in islice(sheet.rows(), 10_000):
-        _check_size(0, len(row))
-        rows.append(row)
-        count, filled = count + len(row), filled + any(cell != "" for cell in row)
-        if filled >= _SAMPLE_ROWS[count < _SAMPLE_CELLS]:
-            break
-    return rows
+    if rows > MAX_ROWS:
+        raise InputError("the table has more than {limit:,} rows, which is the limit", limit=MAX_ROWS)
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            "the table has more than {limit:,} columns, which is the limit; if they are samples, pass {transpose}",
+            limit=MAX_COLUMNS,
+            transpose=Option("transpose", True),
+        )
 
 
 def _from_sheet(sheet: Sheet, reading: Reading) -> Table:
-    sample = _sample(sheet)
-    outline = outline_of(sample, reading)
-    header, remarks = _header(sheet, sample, outline), [sheet.description]
-    if all(cells.is_blank(cell) for row in sample[outline.first :] for cell in row):
-        raise InputError("it has no rows of data below its header; if it has no header, pass --header 0")
-    decimal = reading.decimal or ("," if outline.decimal_marks == {","} else ".")
-    if sheet.delimiter == ";" and not (reading.decimal or outline.decimal_marks):
-        _refuse_doubtful_points(sample, outline)
-    frame = sheet.body(outline.first, outline.width, outline.numeric, "." if sheet.delimiter == "," else decimal)
-    frame = _without(frame, _blank_rows(frame))
-    if header:
-        first = next(c for c, cell in enumerate(header[-1]) if not cells.is_blank(cell))
-        frame = _without(frame, _repeats(frame, first, header[-1]))
-    footer = summary_rows(frame, outline.numeric, totals=not reading.names)
-    frame = _without(frame, footer)
+    _check_size(0, max(map(len, sheet.rows), default=0))
+    layout = layout_of(sheet.rows, reading)
+    if max(layout.columns.sample) < layout.first:
+        raise InputError(
+            "it has no rows of data below its header; if it has no header, pass {header}", header=Option("header", 0)
+        )
+    header, numeric = header_cells(sheet, layout), layout.columns.numeric
+    width = max(map(len, [*header, *sheet.rows[layout.first :]]))
+    names, full_names = names_from(header, width) if header else ([""] * width, [""] * width)
+    marks = _decimal_marks(sheet, layout, reading)
+    decimal = "," if marks == {","} else "."
+    point = {"": None, ",": "."}.get(sheet.delimiter, decimal)  # of the text that is a number beyond doubt
 
-    names, full_names = names_from(header, outline.width) if header else ([""] * outline.width, [""] * outline.width)
+    frame = sheet.frame(layout.first, width, numeric, point)
+    frame = _without(frame, _blank_rows(frame))
     kept = [c for c in frame.columns if names[c] or frame[c].notna().any()]
-    if header and sheet.delimiter:
-        for c in kept:
-            if c >= max(map(len, header)):
-                row = frame[c].first_valid_index() + 1
-                raise InputError(f"row {row} has more cells than the header; check its separators, or pass --header")
-    named = _distinct([names[c] or f"column {place}" for place, c in enumerate(kept, 1)])
-    remarks += ["decimal commas"] * (decimal == ",")
-    remarks.append(f"header in {_rows(outline.header)}" if header else "no header")
-    titles = [r for r in range(min([*outline.header, outline.first])) if not all(map(cells.is_blank, sample[r]))]
-    remarks += [
-        f"{_rows(rows)} left out as {what}" for rows, what in ((titles, "titles"), (footer, "totals or notes")) if rows
-    ]
-    frame = frame if len(kept) == frame.shape[1] else frame[kept]
+    frame = frame if len(kept) == width else frame[kept]
+    if reading.transpose is None and not reading.names:
+        shapes.refuse_samples_across(frame, [names[c] for c in kept] if header else None)
+    if not (reading.range or sheet.is_transposed):
+        shapes.refuse_several_tables(frame, names, layout)
+    if header and sheet.delimiter and kept[-1] >= (headed := max(map(len, header))):
+        raise too_many_cells(frame[[c for c in kept if c >= headed]].first_valid_index() + 1)
+    frame = _without(frame, [r for row in header for r in _repeats(frame, row)])
+    totals = summary_rows(frame, numeric, decimal, unlabelled=not reading.names)
+    frame = _with_numbers(_without(frame, totals), numeric, point)
+    if frame.empty:
+        raise InputError("it is empty")
     return Table(
         frame,
-        named,
+        distinct([names[c] or f"column {place}" for place, c in enumerate(kept, 1)]),
         bool(header),
         [full_names[c] for c in kept],
         reading,
         sheet,
-        outline.decimal_marks,
-        remarks=remarks,
+        marks,
+        remarks=_remarks(sheet, layout, decimal, totals),
     )
 
 
-def _refuse_doubtful_points(sample: list[Row], outline: Outline) -> None:
-    """Where semicolons separate cells, a point often groups thousands."""
-    for r, row in enumerate(sample[outline.first :], outline.first + 1):
-        for cell in row:
-            if "." in cell and cells.kind_of(cell) == "number" and (whole := cells.number(cell, ",")) is not None:
-                raise InputError(f"row {r}: {cell!r} could be a fraction or {whole:g}; pass --decimal . or --decimal ,")
+def _decimal_marks(sheet: Sheet, layout: Layout, reading: Reading) -> set[str]:
+    """The one given; or those that the first rows prove; or that of a model's own table."""
+    if reading.decimal:
+        return {reading.decimal}
+    numeric, sample = layout.columns.numeric, layout.columns.sample
+    numbers = [(r, cell) for r, row in sample.items() if r >= layout.first for c, cell in row.items() if c in numeric]
+    marks = cells.decimal_marks(cell for _, cell in numbers) or set(reading.remembered("decimal") or "")
+    if sheet.delimiter == ";" and not marks:  # where semicolons separate, a point often groups thousands
+        for r, cell in numbers:
+            if "." in str(cell) and (whole := cells.number(cell, ",")) is not None:
+                answers = [Option("decimal", "."), Option("decimal", ",")]
+                problem = "row {row}: {cell!r} could be a fraction or {whole:g}"
+                raise Doubt(Message(problem, row=r + 1, cell=cell, whole=whole), answers=answers)
+    return marks
 
 
-def _rows(numbers: list[int]) -> str:
-    listed = ", ".join(str(number + 1) for number in numbers[:8]) + ", ..." * (len(numbers) > 8)
-    return f"row{'s' * (len(numbers) > 1)} {listed}"
+def _remarks(sheet: Sheet, layout: Layout, decimal: str, totals: list[int]) -> list[Message]:
+    def rows(numbers: list[int]) -> Message:
+        if len(numbers) == 1:
+            return Message("row {number}", number=numbers[0] + 1)
+        return Message("rows {numbers}", numbers=listed((number + 1 for number in numbers), most=8))
+
+    remarks = list(sheet.remarks)
+    if decimal == ",":
+        remarks.append(Message("decimal commas"))
+    remarks.append(Message("header in {rows}", rows=rows(layout.header)) if layout.header else Message("no header"))
+    if titles := [r for r in layout.columns.sample if r < layout.first and r not in layout.header]:
+        remarks.append(Message("{rows} left out as titles", rows=rows(titles)))
+    if totals:
+        remarks.append(Message("{rows} left out as totals or notes", rows=rows(totals)))
+    return remarks
 
 
-def _header(sheet: Sheet, sample: list[Row], outline: Outline) -> list[Row]:
-    rows = [sample[r] for r in outline.header]
-    if sheet.delimiter == " ":  # a title falls apart into words, which head nothing
-        rows = [row[1:] if row[0] in ("#", "%") else row for row in rows]
-        rows = [re.split(r"\0(?![(\[])", "\0".join(row)) if row[0][:1] not in "([" else row for row in rows]
-        rows = [[cell.replace("\0", " ") for cell in row] for row in rows]  # Load (kN) is one name
-        usual = max((len(row) for row in sample[outline.first :]), default=0)
-        rows = [row for row in rows if len(row) == usual] or rows[-1:]
-        if rows and len(rows[0]) > usual > 0:
-            raise InputError(f"its header has {len(rows[0])} words over {usual} columns; quote names that hold spaces")
-    firsts = [row[0] for row in sample[outline.first :] if row]
-    if len(rows) == 1 and len(rows[0]) == outline.width - 1 and len(set(firsts)) == len(firsts):
-        is_counter = firsts == [str(r) for r in range(1, len(firsts) + 1)]
-        if (is_counter or 0 not in outline.numeric) and all(
-            row[-1] and len(row) == outline.width for row in sample[outline.first :] if row
-        ):
-            return [["", *rows[0]]]  # R leaves its column of row names without a header
-    return rows
-
-
-def _without(frame: Any, rows: Any) -> Any:
-    if len(rows) == 0:
+def _without(frame: pd.DataFrame, rows: list[int]) -> pd.DataFrame:
+    if not rows:
         return frame
-    at_the_end = list(rows) == list(frame.index[-len(rows) :])
-    return (frame.iloc[: -len(rows)] if at_the_end else frame.drop(index=rows)).infer_objects()
+    at_the_end = rows == list(frame.index[-len(rows) :])
+    return frame.iloc[: -len(rows)] if at_the_end else frame.drop(index=rows)
 
 
-def _blank_rows(frame: Any) -> Any:
+def _with_numbers(frame: pd.DataFrame, numeric: set[int], point: str | None) -> pd.DataFrame:
+    """A column may be plain numbers, now that its labels and repeated headers are gone."""
+    mixed = [c for c, dtype in frame.dtypes.items() if c in numeric and dtype.kind == "O"]
+    plain = {c: values for c in mixed if (values := as_numbers(frame[c].tolist(), point)) is not None}
+    if not plain:
+        return frame
+    return pd.DataFrame({c: plain.get(c, column) for c, column in frame.items()}, frame.index, copy=False)
+
+
+def _blank_rows(frame: pd.DataFrame) -> list[int]:
     """Only rows that are blank so far are looked at in the next column, and columns of numbers go first."""
     rows = frame.index
-    for c in sorted(frame.columns, key=lambda c: frame[c].dtype.kind == "O"):
+    for c, dtype in sorted(frame.dtypes.items(), key=lambda pair: pair[1].kind == "O"):
         column = frame[c] if len(rows) == len(frame) else frame[c].loc[rows]
-        rows = rows[column.map(cells.is_blank).to_numpy(bool) if column.dtype.kind == "O" else column.isna().to_numpy()]
-    return rows
+        rows = rows[column.map(cells.is_blank).to_numpy(bool) if dtype.kind == "O" else column.isna().to_numpy()]
+        if rows.empty:
+            break
+    return list(rows)
 
 
-def _repeats(frame: Any, c: int, header: Row) -> list[int]:
-    """The header again, where files were joined or pages break."""
-    if c not in frame or frame[c].dtype.kind != "O":
+def _repeats(frame: pd.DataFrame, heading: Row) -> list[int]:
+    """A row of the header again, where files were joined or pages break."""
+    filled = {c: cell for c, cell in enumerate(heading) if not cells.is_blank(cell)}
+    texts = [c for c in filled if c in frame and isinstance(filled[c], str)]
+    if not texts or frame[texts[-1]].dtype.kind != "O":
         return []
-    wanted = [cells.key(cell) for cell in header if not cells.is_blank(cell)]
-    suspects = frame[frame[c] == header[c]]
-    rows = zip(suspects.index, suspects.to_numpy(object), strict=True)
+    suspects = frame[frame[texts[-1]] == filled[texts[-1]]]
+    wanted, rows = list(map(cells.key, filled.values())), zip(suspects.index, suspects.to_numpy(object), strict=True)
     return [r for r, row in rows if [cells.key(cell) for cell in row if not cells.is_blank(cell)] == wanted]

@@ -1,7 +1,7 @@
 """Named columns, each read on demand as numbers, dates or labels."""
 
-import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
-from halfmoon.errors import InputError
+from halfmoon.errors import Doubt, InputError
+from halfmoon.messages import Cell, Message, Option
 from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
-from halfmoon.tables.sources import Sheet
+from halfmoon.tables.sheet import Sheet, column_letters
 
-_KIND_SAMPLE = 2000  # cells looked at to tell what a column holds
 LARGEST = 1e150  # so that a square is finite
+_KIND_SAMPLE = 2000  # cells looked at to tell what a column holds
+_CHUNK_ROWS = 20_000
 _SHORT_WORDS = {"no", "ok", "on", "off", "up", "all"}
 
 
@@ -23,7 +25,7 @@ _SHORT_WORDS = {"no", "ok", "on", "off", "up", "all"}
 class Table:
     """Columns are counted from 0. The frame's labels are rows and columns of the sheet, if there is one."""
 
-    frame: Any
+    frame: pd.DataFrame
     names: list[str]
     named: bool = True  # False if the names are made up, for lack of a header
     full_names: list[str] = field(default_factory=list)  # with every row of the header
@@ -31,24 +33,56 @@ class Table:
     sheet: Sheet | None = None
     decimal_marks: set[str] = field(default_factory=set)
     usual_targets: list[int] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # how it was read
+    remarks: list[Message] = field(default_factory=list)  # how it was read
     origin: str = ""
     labelled: bool = False  # a DataFrame's labels name its columns even when they are only 0, 1, 2...
-    joined: int = 0  # how many of the last columns are targets that were given apart
+    apart: "Table | None" = None  # targets that were given apart, and are the last columns
+    _date_orders: set[str] = field(default_factory=set)  # that its columns have proved
 
     def __len__(self) -> int:
         return len(self.frame)
 
-    def column(self, c: int) -> Any:
+    @property
+    def joined(self) -> int:
+        """How many of the last columns were given apart."""
+        return len(self.apart.names) if self.apart else 0
+
+    def _home(self, c: int) -> tuple["Table", int]:
+        """The table that a column came from, and its place there."""
+        own = len(self.names) - self.joined
+        return (self.apart, c - own) if self.apart and c >= own else (self, c)
+
+    def column(self, c: int) -> pd.Series:
         return self.frame.iloc[:, c]
+
+    def written(self, columns: list[int], rows: Any = slice(None)) -> Iterator[list[list[Any]]]:
+        """These of its own columns as the file has them, some rows at a time. `rows` are in order."""
+        if self.sheet:
+            yield from self.sheet.cells(self.frame.index.to_numpy()[rows], list(self.frame.columns[columns]))
+            return
+        frame = self.frame.iloc[rows, columns]
+        for first in range(0, len(frame), _CHUNK_ROWS):
+            yield frame.iloc[first : first + _CHUNK_ROWS].to_numpy(object).tolist()
+
+    @property
+    def _marks(self) -> set[str]:
+        """The decimal mark that was given; or those that the file proves; or that of a model's own table."""
+        return set(self.reading.decimal or self.decimal_marks or self.reading.remembered("decimal") or "")
 
     @property
     def decimal_mark(self) -> str:
-        return "," if (self.reading.decimal or "".join(self.decimal_marks)) == "," else "."
+        return "," if self._marks == {","} else "."
 
     def reading_used(self) -> dict[str, Any]:
         """The options that were given or found, for JSON. Ask once the columns are read; see `Reading.fitted`."""
-        return {name: value for name in ("sheet", "decimal", "dates") if (value := getattr(self.reading, name))}
+        used = dict(self.sheet.found) if self.sheet else {}
+        if self.reading.transpose:
+            used["transpose"] = True
+        if len(self._marks) == 1:
+            used["decimal"] = self.decimal_mark
+        if self.reading.dates or len(self._date_orders) == 1:
+            used["dates"] = self.reading.dates or min(self._date_orders)
+        return used
 
     def find(self, name: Any) -> int | None:
         """The column with this name: exactly, or else without regard to letter case and spaces."""
@@ -61,45 +95,54 @@ class Table:
                 return found[0]
         return None
 
-    def fault(self, c: int, row: int, problem: str) -> InputError:
-        """An error about one cell, which it names as its owner would find it."""
-        place = f"row {self.frame.index[row] + 1}" if self.origin else f"index {self.frame.index[row]}"
-        origin = f"{self.origin}: " if self.origin else ""
-        return InputError(
-            f"{origin}{place}, column {self.names[c]!r}: {str(self.column(c).iloc[row])[:60]!r} {problem}"
-        )
+    def fault(self, c: int, row: int, problem: str | Message, answers: tuple[Option, ...] = ()) -> InputError:
+        """An error about one cell, which it names as its owner would find it. With `answers` it is a `Doubt`."""
+        home, column = self._home(c)
+        label, content = home.frame.index[row], self.column(c).iloc[row]
+        if home.sheet and home.sheet.is_transposed:
+            place = Message("column {letters}, row {name!r}", letters=column_letters(label), name=home.names[column])
+        elif home.origin:
+            place = Message("row {number}, column {name!r}", number=label + 1, name=home.names[column])
+        else:
+            place = Message("index {label}, column {name!r}", label=label, name=home.names[column])
+        if isinstance(content, cells.Formula):
+            problem = Message("is a formula with no stored value. Open the workbook in Excel, recalculate and save it")
+        message = Message("{place}: {cell!r} {problem}", place=place, cell=str(content)[:60], problem=problem)
+        cell = Cell(self.names[c], self.frame.index[row])
+        error = Doubt(message, answers=answers, cell=cell) if answers else InputError(message, cell=cell)
+        return error.within(home.origin) if home.origin else error
 
     def kind(self, c: int) -> str:
         """number, date, text, or missing if it holds nothing. The majority decides, so a typo is found as one."""
         column = self.column(c)
-        if column.iloc[:100].isna().all() and column.isna().all():
+        if pd.isna(column.iloc[0]) and column.isna().all():
             return "missing"
         if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
             return "text"
-        if isinstance(column.dtype, pd.PeriodDtype):
+        if isinstance(column.dtype, pd.PeriodDtype) or column.dtype.kind == "M":
             return "date"
-        if column.dtype.kind in "iufmM":
-            return "date" if column.dtype.kind == "M" else "number"
-        given = column.dropna()
-        sample = given.iloc[:: len(given) // _KIND_SAMPLE + 1].value_counts()
+        if column.dtype.kind in "iufm":
+            return "number"
+        given = column.iloc[:: len(column) // (10 * _KIND_SAMPLE) + 1].dropna()
+        given = (given if len(given) > _KIND_SAMPLE else column.dropna()).to_numpy(object)
         tally: Counter[str] = Counter()
-        for cell, count in sample.items():
+        codes, distinct = self._distinct(c, given[:: len(given) // _KIND_SAMPLE + 1])
+        for cell, count in zip(distinct, np.bincount(codes), strict=False):
             tally[cells.kind_of(cell)] += count
         del tally["missing"]
         return max(("text", "number", "date"), key=tally.__getitem__) if tally else "missing"
 
-    def _distinct(self, c: int) -> tuple[Array, list[Any]]:
+    def _distinct(self, c: int, column: Any = None) -> tuple[Array, list[Any]]:
         """Each row's index into the column's distinct cells. A last, blank cell is added, for -1 to point at."""
         try:
-            codes, distinct = pd.factorize(self.column(c))
+            codes, distinct = pd.factorize(self.column(c) if column is None else column)
         except TypeError:
-            raise InputError(f"column {self.names[c]!r} holds lists or other objects, not single values") from None
+            raise InputError(
+                "column {name!r} holds lists or other objects, not single values",
+                name=self.names[c],
+                cell=Cell(self.names[c]),
+            ) from None
         return codes, [*distinct.tolist(), None]
-
-    def _unread(self, readings: Array, codes: Array, distinct: list[Any]) -> int | None:
-        """The first row whose cell is neither read nor missing."""
-        bad = [k for k in np.flatnonzero(np.isnan(readings)) if not cells.is_missing(distinct[k])]
-        return int(np.argmax(codes == bad[0])) if bad else None
 
     def numbers(self, c: int) -> Array:
         """float64, with NaN where a cell is missing."""
@@ -108,17 +151,14 @@ class Table:
             column = column.dt.total_seconds()
         values = column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "iufb" else self._spelled_numbers(c)
         if np.fmax.reduce(values) > LARGEST or np.fmin.reduce(values) < -LARGEST:
-            raise self.fault(
-                c,
-                int(np.argmax(np.abs(values) > LARGEST)),
-                "is too large to compute with; correct it, or leave it blank",
-            )
+            problem = Message("is too large to compute with; correct it, or leave it blank")
+            raise self.fault(c, int(np.argmax(np.abs(values) > LARGEST)), problem)
         return np.asarray(values)
 
     def _spelled_numbers(self, c: int) -> Array:
         codes, distinct = self._distinct(c)
         plain = pd.to_numeric(pd.Series(distinct, dtype=object), errors="coerce").to_numpy(float)
-        marks = {self.reading.decimal} if self.reading.decimal else self.decimal_marks
+        marks = self._home(c)[0]._marks
         readings = {".": plain.copy(), ",": plain.copy()}
         for k in np.flatnonzero(np.isnan(plain) | ("," in marks)):
             for point, reading in readings.items():
@@ -126,18 +166,24 @@ class Table:
                 reading[k] = np.nan if value is None else value
         if any(np.isnan(plain) & ~np.isnan(readings[","]) & np.isnan(readings["."])):  # the column proves a comma
             readings[","] = np.array([cells.number(cell, ",") for cell in distinct], float)
-        faults = {point: self._unread(readings[point], codes, distinct) for point in self.reading.decimal or ".,"}
+        faults = {point: _unread(readings[point], codes, distinct) for point in self.reading.decimal or ".,"}
         sound = [point for point, fault in faults.items() if fault is None]
         if not sound:
             likelier = min(faults, key=lambda point: np.isnan(readings[point][codes]).sum())
-            advice = "Correct it, or pass --ignore or --categorical for the column"
-            raise self.fault(c, faults[likelier] or 0, f"is not a number like the rest. {advice}")
+            problem = Message(
+                "is not a number like the rest. Correct it, or pass {ignore} or {categorical} for the column",
+                ignore=Option("ignore"),
+                categorical=Option("categorical"),
+            )
+            raise self.fault(c, faults[likelier] or 0, problem)
         differ = ~np.isnan(readings["."]) & (readings["."] != readings[","])
         if len(sound) == 2 and differ.any():
             if len(marks) != 1:
                 k = differ.argmax()
-                both = f"could be {readings['.'][k]:g} or {readings[','][k]:g}"
-                raise self.fault(c, int(np.argmax(codes == k)), f"{both}; pass --decimal . or --decimal ,")
+                problem = Message("could be {first:g} or {second:g}", first=readings["."][k], second=readings[","][k])
+                raise self.fault(
+                    c, int(np.argmax(codes == k)), problem, (Option("decimal", "."), Option("decimal", ","))
+                )
             sound = list(marks)
         return np.asarray(readings[sound[0]][codes])
 
@@ -148,29 +194,46 @@ class Table:
         if self.column(c).dtype.kind == "M":
             return cells.days_since_1970(self.column(c)), None
         codes, distinct = self._distinct(c)
-        dashed = any(re.match(r"\d\d-\d\d?-\d\d(?!\d)", str(cell)) for cell in distinct[:1])
-        orders = [self.reading.dates] if self.reading.dates else ["dmy", "mdy", *["ymd"] * dashed]
-        readings = {one: cells.days(distinct, one) for one in orders}
-        faults = {one: self._unread(days, codes, distinct) for one, days in readings.items()}
-        sound = [one for one, fault in faults.items() if fault is None]
+        separators = set(map(cells.date_separator, distinct)) - {None}
+        orders = [self.reading.dates] if self.reading.dates else ["dmy", "mdy", "ymd"]
+        readings = {one: cells.days(distinct, one) for one in (orders if separators else orders[:1])}
+        faults = {one: _unread(days, codes, distinct) for one, days in readings.items()}
+        sound = {one: readings[one] for one, fault in faults.items() if fault is None}
         if not sound:
-            row = max(fault or 0 for fault in faults.values())
-            raise self.fault(c, row, "is not a date like the rest. Correct it, or pass --ignore for the column")
-        if len(sound) == 1:
-            return readings[sound[0]][codes], sound[0]
-        first = readings[sound[0]]
-        differ = ~np.isnan(first) & np.any([readings[one] != first for one in sound], axis=0)
-        if differ.any() and order not in sound:
-            flags = " or ".join(f"--dates {one}" for one in sound)
-            raise self.fault(
-                c, int(np.argmax(codes == differ.argmax())), f"can be read in several orders; pass {flags}"
+            problem = Message(
+                "is not a date like the rest. Correct it, or pass {ignore} for the column", ignore=Option("ignore")
             )
-        return (readings[order] if order in sound else first)[codes], order
+            raise self.fault(c, max(fault or 0 for fault in faults.values()), problem)
+        order = order or self.reading.remembered("dates")
+        if not separators:
+            return readings[orders[0]][codes], self.reading.dates or order
+        if order not in sound:
+            order, *rivals = _customary(sound, separators)
+            differ = ~np.isnan(sound[order]) & np.any([sound[one] != sound[order] for one in rivals], axis=0)
+            if differ.any():
+                row, answers = int(np.argmax(codes == differ.argmax())), (order, *rivals)
+                problem = Message("can be read in several orders")
+                raise self.fault(c, row, problem, tuple(Option("dates", one) for one in answers))
+            if rivals:  # 01/01/2024 proves nothing
+                return sound[order][codes], None
+        if len(_customary(sound, separators)) == 1:
+            self._date_orders.add(order)
+        return sound[order][codes], order
 
     def labels(self, c: int, settle_case: bool = True) -> tuple[Array, list[Any]]:
-        """Each row's index into the distinct labels, or -1 where it is missing; and those labels as first written."""
-        codes, distinct = self._distinct(c)
-        keys = ["" if cells.is_blank(cell) or cells.key(cell) == "?" else cells.key(cell) for cell in distinct]
+        """Each row's index into the distinct labels, or -1 where it is missing; and those labels as first written.
+
+        A file's numbers stay numbers only if that loses nothing of their spelling, as it would of 007 or 1.10.
+        """
+        home, column = self._home(c)
+        spelled = home.sheet is not None and self.kind(c) == "number"
+        written = (cell for rows in home.written([column]) for (cell,) in rows)
+        codes, distinct = self._distinct(c, np.fromiter(written, object) if spelled else None)
+        for k, cell in enumerate(distinct):
+            if isinstance(cell, cells.Formula):
+                raise self.fault(c, int(np.argmax(codes == k)), "")
+        is_absent = cells.is_missing if spelled else cells.is_blank
+        keys = ["" if is_absent(cell) or cells.key(cell) == "?" else cells.key(cell) for cell in distinct]
         if settle_case and self.reading.case != "keep":
             keys = self._merged(c, codes, keys)
         places: dict[str, int] = {"": -1}
@@ -179,6 +242,10 @@ class Table:
             if key not in places:
                 places[key] = len(labels)
                 labels.append(cells.label(cell))
+        if spelled:
+            numbers = [cells.label(cells.any_number(label)) for label in labels]
+            is_lossless = list(map(cells.key, numbers)) == list(map(cells.key, labels))
+            labels = numbers if is_lossless else list(map(str, labels))
         return np.array([places[key] for key in keys])[codes], labels
 
     def _merged(self, c: int, codes: Array, keys: list[str]) -> list[str]:
@@ -191,5 +258,23 @@ class Table:
             is_word = (len(set(filter(str.isalpha, word))) > 2 or word in _SHORT_WORDS) and usual >= set(forms)
             if len(forms) > 1 and not is_word and self.reading.case != "merge":
                 row = int(np.argmax(codes == keys.index(forms[1])))
-                raise self.fault(c, row, f"differs from {forms[0]!r} only by case; pass --case keep or --case merge")
+                problem = Message("differs from {other!r} only by case", other=forms[0])
+                raise self.fault(c, row, problem, (Option("case", "keep"), Option("case", "merge")))
         return [key.casefold() for key in keys]
+
+
+def _unread(readings: Array, codes: Array, distinct: list[Any]) -> int | None:
+    """The first row whose cell is neither read nor missing."""
+    bad = (k for k in np.flatnonzero(np.isnan(readings)) if not cells.is_missing(distinct[k]))
+    return next((int(np.argmax(codes == k)) for k in bad), None)
+
+
+def _customary(readings: dict[str, Array], separators: set[Any]) -> list[str]:
+    """Nobody writes 01.31.2024 unasked. Nor 24/01/31, unless that reading brings the dates closer together."""
+    spans = {order: np.nanmax(days) - np.nanmin(days) for order, days in readings.items()}
+    orders = list(readings)
+    if separators == {"."} and {"dmy", "mdy"} <= set(orders):
+        orders.remove("mdy")
+    if "ymd" in orders[1:] and "-" not in separators and spans["ymd"] >= min(spans[one] for one in orders[:-1]):
+        orders.remove("ymd")
+    return orders

@@ -1,85 +1,198 @@
-"""Rows that sum a table up or remark on it, and so are not data."""
+"""Rows that sum a table up or remark on it, and so are not data.
+
+A label such as SD or Max only says which statistic to test. The row's numbers must really be that statistic.
+"""
 
 import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from halfmoon.checks import Array
 from halfmoon.tables import cells
 
-_SUBTOTAL = re.compile(r"sub[ -]?totals?\b.*|.*小计", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?totals?:?|合 ?计|总 ?计", re.IGNORECASE)
-_SUMMARY = re.compile(
-    r"(?<![a-z])(totals?|sums?|means?|averages?|avg|median|min(imum)?|max(imum)?|count|variance|overall|std|st\.? ?dev"
-    r"|sd|deviation|summe|gesamt|mittelwert|moyenne)(?![a-z])"
-    r"|^[Σ∑]|合 ?计|总 ?计|总和|求和|汇总|平均|均值|中位数|最[大小]|标准偏?差|方差",
-    re.IGNORECASE,
-)
+Statistic = Callable[[Array], Any]
+Rows = slice | Array
+
+_DEVIATIONS = [partial(np.std, ddof=1), np.std]
+_STATISTICS: dict[str, list[Statistic]] = {
+    r"(sub[ -]?)?totals?|sums?|summe|gesamt|somme|overall|[Σ∑]|[合总小共] ?计|总和|求和|汇总": [np.sum, np.mean],
+    r"means?|averages?|avg|mittelwert|moyenne|平均|均值": [np.mean],
+    r"median|中位数": [np.median],
+    r"min(imum)?|最[小低]": [np.min],
+    r"max(imum)?|最[大高]": [np.max],
+    r"std|st\.? ?dev|s\.?d|deviation|标准偏?差": _DEVIATIONS,
+    r"var(iance)?|方差": [partial(np.var, ddof=1), np.var],
+    r"count|n|计数|个数": [len],
+}
+_NAMES = {re.compile(rf"(?<![a-z])({words})(?![a-z])", re.IGNORECASE): ones for words, ones in _STATISTICS.items()}
+_ANY_NAME = re.compile("|".join(pattern.pattern for pattern in _NAMES), re.IGNORECASE)
 _MOST_FOOTER_ROWS = 20
-_LONG_TABLE = 50_000  # rows; beyond it only the last sums and means are looked for
+_MOST_SUBTOTALS = 2000
+_LONG_TABLE = 50_000  # rows; beyond it only a footer is looked for
 
 
-def summary_rows(frame: Any, numeric: set[int], totals: bool) -> list[int]:
-    """Their labels in the frame. Without `totals`, only notes that hold nothing to predict from."""
-    inner = _labelled_totals(frame) if totals else []
-    frame = frame.drop(index=inner) if inner else frame
-    return sorted([*inner, *_footer(frame, numeric, totals)])
+def summary_rows(frame: pd.DataFrame, numeric: set[int], point: str, unlabelled: bool) -> list[int]:
+    """Their labels in the frame. `unlabelled` also looks for totals that have only their numbers to show for it."""
+    rows = _Rows(frame, numeric, point)
+    inner = rows.subtotals() if len(frame) <= _LONG_TABLE else []
+    if inner:
+        rows = _Rows(frame.drop(index=frame.index[inner]), numeric, point)
+    footer = rows.frame.index[rows.footer_start(unlabelled) :]
+    return sorted([*frame.index[inner], *footer])
 
 
-def _labelled_totals(frame: Any) -> list[int]:
-    """Subtotals, and a lone total, wherever they stand."""
-    column = next((frame[c] for c in frame if frame[c].notna().iloc[:100].any()), None)
-    if column is None or column.dtype.kind != "O" or len(frame) > _LONG_TABLE:
-        return []
-    words = {cell: count for cell, count in column.value_counts().items() if isinstance(cell, str)}
-    found = [
-        w
-        for w, count in words.items()
-        if _SUBTOTAL.fullmatch(cells.tidy(w)) or (count == 1 and _TOTAL.fullmatch(cells.tidy(w)))
-    ]
-    return list(frame.index[column.isin(found)])
+def _named_statistics(label: Any) -> list[Statistic]:
+    text = cells.tidy(label) if isinstance(label, str) and len(label) < 60 else ""
+    return [statistic for pattern, ones in _NAMES.items() if pattern.search(text) for statistic in ones]
 
 
-def _footer(frame: Any, numeric: set[int], totals: bool) -> list[int]:
-    first = len(frame)
-    tail = frame.iloc[-_MOST_FOOTER_ROWS:].to_numpy(object)
-    for place, row in zip(range(len(frame) - 1, 0, -1), tail[::-1], strict=False):
-        filled = {column: cell for column, cell in zip(frame.columns, row, strict=True) if not cells.is_blank(cell)}
-        column, cell = next(iter(filled.items()), (0, ""))
-        alone = cells.kind_of(cell) == "text" and not cells.is_typo(cell) and (frame[column].iloc[:place] != cell).all()
-        among_numbers = {cells.kind_of(filled.get(c)) for c in numeric} - {"missing"}
-        is_note = alone and (among_numbers == {"text"} or (len(filled) == 1 and frame.shape[1] > 2))
-        is_total = alone and (totals or column in numeric) and _SUMMARY.search(cells.tidy(str(cell)))
-        if not (is_note or is_total or (totals and _sums_up(frame, place, filled))):
-            break
-        first = place
-    return list(frame.index[first:])
+class _Rows:
+    """A row is given by its position in the frame."""
 
+    def __init__(self, frame: pd.DataFrame, numeric: set[int], point: str) -> None:
+        self.frame, self._numeric, self._point = frame, numeric, point
+        self._columns = {c: column.to_numpy() for c, column in frame.items()}
+        self._numbers: dict[int, Array] = {}
+        self._rows: dict[int, dict[int, Any]] = {}
 
-def _sums_up(frame: Any, place: int, filled: dict[int, Any]) -> bool:
-    """Whether a row with no label is, in each of its numbers, one statistic of the column above."""
-    columns = [column for column in filled if frame[column].dtype.kind in "fi"]
-    if place < 4 or not columns or (len(columns) == 1 and len(filled) > 1):
-        return False
-    statistics: list[Any] = [np.nansum, np.nanmean]
-    if place < _LONG_TABLE:
-        statistics += [np.nanstd, lambda values: np.nanstd(values, ddof=1)]
-    for end in range(
-        place, max(place - 4, 3) if place < _LONG_TABLE else place - 1, -1
-    ):  # other statistics may lie between
-        set_apart = frame.index[end] - frame.index[end - 1] > 1 or len(filled) < frame.iloc[end - 1].count()
+    def _filled(self, row: int) -> dict[int, Any]:
+        if row not in self._rows:
+            given = ((c, column[row]) for c, column in self._columns.items())
+            self._rows[row] = {c: cell for c, cell in given if not cells.is_blank(cell)}
+        return self._rows[row]
+
+    def _values(self, row: int) -> dict[int, float]:
+        values = {c: cells.any_number(cell, self._point) for c, cell in self._filled(row).items() if c in self._numeric}
+        return {c: value for c, value in values.items() if not np.isnan(value)}
+
+    def _column(self, c: int, rows: Rows) -> Array:
+        if c not in self._numbers:
+            column = self._columns[c]
+            if column.dtype.kind == "O":
+                codes, distinct = pd.factorize(column)
+                column = np.array([*(cells.any_number(cell, self._point) for cell in distinct), np.nan])[codes]
+            self._numbers[c] = column.astype(float, copy=False)
+        values = self._numbers[c][rows]
+        return np.asarray(values[np.isfinite(values)])
+
+    def _label(self, row: int) -> tuple[int, str] | None:
+        """Its first cell, if that is a word which the rows above do not have."""
+        c, cell = next(iter(self._filled(row).items()), (0, ""))
+        if cells.kind_of(cell) != "text" or cells.is_typo(cell) or cell in self._columns[c][max(row - 2000, 0) : row]:
+            return None
+        return c, cell
+
+    def _equals(self, c: int, value: float, statistic: Statistic, rows: Rows, rounded: bool) -> bool:
+        column = self._column(c, rows)
+        if len(column) < (1 if statistic is np.sum else 2):
+            return False
+        decimals = len(np.format_float_positional(value, trim="-").partition(".")[2])
+        with np.errstate(all="ignore"):
+            return bool(
+                abs(value - statistic(column)) <= 1e-6 * abs(value) + (0.51 * 10.0**-decimals if rounded else 0)
+            )
+
+    def _is_as_labelled(self, row: int, label: Any, rows: Rows) -> bool:
+        """Whether most of its numbers are what the label says. A sum may be out of date, and still tops each column."""
+        statistics, values = _named_statistics(label), self._values(row)
+        if not statistics:
+            return False
+        if not values:
+            return any(isinstance(cell, cells.Formula) for cell in self._filled(row).values())
+        right = sum(any(self._equals(c, value, one, rows, True) for one in statistics) for c, value in values.items())
+        if right > len(values) / 2:
+            return True
+        tops = (value > 2 * np.abs(self._column(c, rows)).max(initial=0) > 0 for c, value in values.items())
+        return np.sum in statistics and sum(tops) > len(values) / 2
+
+    def _is_set_apart(self, row: int) -> bool:
+        """By a blank row above it, in a table that has none between its last rows."""
+        steps = np.diff(self.frame.index[max(row - 2, 0) : row + 1])
+        return len(steps) == 2 and bool(steps[1] > steps[0])
+
+    def _is_unlabelled_total(self, row: int, end: int) -> bool:
+        """Whether all its numbers are one statistic of the rows before `end`.
+
+        Unless blanks set it apart it must be exact, and no centre point of a design.
+        """
+        values, filled, above = self._values(row), self._filled(row), slice(end)
+        if end < 4 or not any(values.values()) or (len(values) == 1 and len(filled) > 1):
+            return False
+        apart = self._is_set_apart(end) or len(filled) < len(self._filled(end - 1))
+        statistics: list[Statistic] = [np.sum, np.mean]
+        if len(self.frame) <= _LONG_TABLE:
+            statistics += _DEVIATIONS
+        if row > end or self._is_set_apart(end):
+            statistics += [np.min, np.max, np.median]
         for statistic in statistics:
-            above = ((filled[column], frame[column].to_numpy(float)[:end]) for column in columns)
-            if all(_is_statistic(value, values, statistic, set_apart) for value, values in above):
-                return True
-    return False
-
-
-def _is_statistic(value: float, values: Any, statistic: Any, set_apart: bool) -> bool:
-    """A row that blanks set apart may be rounded. Any other must be exact, and no centre point of a design."""
-    if not value or np.count_nonzero(~np.isnan(values[:1000])) < 2:
+            if all(self._equals(c, value, statistic, above, apart and value % 1 > 0) for c, value in values.items()):
+                is_new = all(value % 1 and value not in self._column(c, above) for c, value in values.items())
+                is_large = any(abs(value) > np.abs(self._column(c, above)).max() for c, value in values.items())
+                return row > end or apart or is_new or (statistic is np.sum and is_large)
         return False
-    decimals = len(np.format_float_positional(value, trim="-").partition(".")[2])
-    rounding = 0.51 * 10.0**-decimals if set_apart and decimals else 0
-    close = np.isclose(value, statistic(values), rtol=1e-6, atol=rounding)
-    return bool(close and (set_apart or statistic is np.nansum or (decimals and value not in values)))
+
+    def _is_note(self, row: int) -> bool:
+        """Words alone; or a statistic's name in a column of numbers, where no data could have it."""
+        label, filled = self._label(row), self._filled(row)
+        if label is None:
+            return False
+        kinds = {cells.kind_of(cell) for c, cell in filled.items() if c in self._numeric} - {"missing"}
+        if kinds == {"text"} or (len(filled) == 1 and len(self._columns) > 2):
+            return True
+        return label[0] in self._numeric and bool(_named_statistics(label[1]))
+
+    def _is_total(self, row: int, end: int, unlabelled: bool) -> bool:
+        label = self._label(row)
+        if label and self._is_as_labelled(row, label[1], slice(end)):
+            return True
+        return unlabelled and self._is_unlabelled_total(row, end)
+
+    def footer_start(self, unlabelled: bool) -> int:
+        """A footer holds totals of the rows above it, notes, and after a total any rows with a label of their own."""
+        count = len(self.frame)
+        plain_rows, start = 1 if count > _LONG_TABLE else 4, count
+        for end in range(count - 1, max(count - _MOST_FOOTER_ROWS, 0), -1):
+            label = self._label(end)
+            is_marked = label is not None and (self._is_set_apart(end) or bool(_named_statistics(label[1])))
+            plain_rows -= not (is_marked or self._is_note(end))
+            if plain_rows < 0 and label is None:
+                break
+            if self._is_footer(end, unlabelled and plain_rows >= 0, is_marked and start == count):
+                start = end
+        return start
+
+    def _is_footer(self, end: int, unlabelled: bool, may_wait: bool) -> bool:
+        """`may_wait` lets labelled rows come before the first total, as the time of each maximum might."""
+        has_total = False
+        for row in range(end, len(self.frame)):
+            if self._is_total(row, end, unlabelled):
+                has_total = True
+            elif not self._is_note(row) and not (self._label(row) and (has_total or may_wait)):
+                return False
+        return has_total or all(map(self._is_note, range(end, len(self.frame))))
+
+    def subtotals(self) -> list[int]:
+        """Labelled totals of the block above them, or of the whole table, wherever they stand."""
+        labels: dict[int, tuple[int, str]] = {}
+        for c in [c for c, column in self._columns.items() if column.dtype.kind == "O"][:3]:
+            column = pd.Series(self._columns[c], dtype=object)
+            named = [cell for cell in column.unique() if isinstance(cell, str) and _ANY_NAME.search(cell[:60])]
+            if named and len(rows := np.flatnonzero(column.isin(named))) <= min(_MOST_SUBTOTALS, len(column) / 2):
+                labels = {int(row): (c, column[row]) for row in rows} | labels
+        plain = np.setdiff1d(np.arange(len(self.frame)), list(labels)) if labels else np.arange(0)
+        verdicts: dict[str, dict[int, bool]] = defaultdict(dict)
+        start = 0
+        for row, (c, label) in sorted(labels.items()):
+            block = plain[np.searchsorted(plain, start) : np.searchsorted(plain, row)]
+            is_total = c in self._numeric and bool({np.sum, np.mean} & set(_named_statistics(label)))
+            is_total = is_total or self._is_as_labelled(row, label, block)
+            verdicts[label][row] = is_total or (row == 0 and self._is_as_labelled(row, label, plain))
+            if verdicts[label][row] and row + 1 not in labels:
+                start = row
+        trusted = [rows for rows in verdicts.values() if sum(rows.values()) > len(rows) / 2]  # not by chance
+        return [row for rows in trusted for row, is_total in rows.items() if is_total and row < plain[-1]]
