@@ -70,6 +70,9 @@ __all__ = [
 ]
 
 
+__version__ = "0.3.0"
+
+
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
+from halfmoon import __version__
+
 COMMANDS = {
     "app": "fit, forecast, explore and export in your browser",
     "fit": "fit a model to a table, score it and write a report",
@@ -31,10 +33,7 @@ class _Parser(ArgumentParser):
 
 def parse(arguments: Sequence[str]) -> Namespace:
     parser = _Parser(prog="halfmoon", description="Back-propagation networks: exact, fast and easy to read.")
-    if COMMANDS.keys().isdisjoint(arguments[:1]):  # a command should not wait for this import
-        from importlib.metadata import version
-
-        parser.add_argument("--version", action="version", version=f"halfmoon {version('halfmoon')}")
+    parser.add_argument("--version", action="version", version=f"halfmoon {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

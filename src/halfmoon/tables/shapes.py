@@ -54,7 +54,7 @@ def _stacked(frame: pd.DataFrame, layout: Layout) -> list[Range]:
         return {c: cell for c, cell in frame.iloc[place].items() if not cells.is_blank(cell)}
 
     own = [columns.sample[r] for r in layout.header]
-    starts = []
+    starts: list[tuple[int, int]] = []  # where a gap ends, and where the header after it stands
     for gap in (np.flatnonzero(np.diff(rows[:-3]) > 1) + 1)[:_MOST_GAPS]:
         has_title = len(filled(gap)) == 1 and cells.kind_of(*filled(gap).values()) == "text"
         place = gap + has_title

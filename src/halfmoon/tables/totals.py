@@ -18,7 +18,7 @@ from halfmoon.tables import cells
 Statistic = Callable[[Array], Any]
 Rows = slice | Array
 
-_DEVIATIONS = [partial(np.std, ddof=1), np.std]
+_DEVIATIONS: list[Statistic] = [partial(np.std, ddof=1), np.std]
 _STATISTICS: dict[str, list[Statistic]] = {
     r"(sub[ -]?)?totals?|sums?|summe|gesamt|somme|overall|[Σ∑]|[合总小共] ?计|总和|求和|汇总": [np.sum, np.mean],
     r"means?|averages?|avg|mittelwert|moyenne|平均|均值": [np.mean],
