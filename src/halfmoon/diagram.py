@@ -33,7 +33,7 @@ def draw_network(axes: "Axes", weights: Sequence[Array], activations: Sequence[s
     counts = [
         f"{size:,}" if size == count else f"{count} of {size:,}" for size, count in zip(sizes, drawn, strict=True)
     ]
-    names = [f"{count}\n{name}" for count, name in zip(counts, ["inputs", *activations], strict=True)]
+    names = [f"{count}\n{name}" for count, name in zip(counts, ["input", *activations], strict=True)]
     axes.set_xticks(range(len(sizes)), names)
     axes.set(yticks=[], xlim=(-0.3, len(weights) + 0.3), ylim=(-drawn.max() / 2, drawn.max() / 2), frame_on=False)
     axes.tick_params(length=0)

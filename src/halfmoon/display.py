@@ -64,7 +64,7 @@ def literal(text: object) -> str:
 def _html_table(rows: Sequence[Sequence[object]]) -> str:
     def cell(tag: str, value: object) -> str:
         text = f"{value:.4g}" if isinstance(value, float) else str(value)
-        return f'<{tag} style="text-align: left">{escape(text)}</{tag}>'
+        return f'<{tag} style="text-align: left; padding: 0.2em 0.6em">{escape(text)}</{tag}>'
 
     lines: list[str] = []
     for heading, *values in rows:

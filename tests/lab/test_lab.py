@@ -1,14 +1,19 @@
 import json
 import re
+import threading
 import tomllib
 from importlib.resources import files
 
+import numpy as np
 import pytest
 from matplotlib import font_manager
 
+import halfmoon as hm
 from halfmoon.cli import main
 from halfmoon.lab import EXPERIMENTS
+from halfmoon.lab.trials import convergence
 from halfmoon.report import page
+from halfmoon.training.examples import unreachable_on_purpose
 
 
 def lab(folder, *arguments):
@@ -29,7 +34,20 @@ def test_the_whole_lab(tmp_path):
     assert verdicts["perceptron_is_bad"] == verdicts["small_rates_are_slow"] == "holds"
     sine = results["cures"]["speed"]["sine"]["optimizers"]
     assert 20 * sine["lm"]["epochs"] < sine["sgd"]["epochs"]
+    evolution = results["cures"]["evolution"]
+    for contest in evolution["contests"].values():
+        assert max(method["work"] for method in contest["methods"].values()) <= contest["allowed"] + 1e-6
+    spent = [method["work"] for method in evolution["contests"]["moons_sgd"]["methods"].values()]
+    assert min(spent) > 0.99 * max(spent)
+    assert len(evolution["claims"]) == 4
+    digits = results["digits"]
+    assert digits["sizes"] == [64, 30, 10]
+    assert np.trace(digits["confusion"]) / np.sum(digits["confusion"]) == pytest.approx(digits["test_accuracy"])
+    assert (
+        digits["test_accuracy"] == pytest.approx(1 - len(digits["mistakes"]) / 359) and digits["test_accuracy"] > 0.94
+    )
 
+    assert "−0.0%" not in html
     assert not re.search(r'(src|href)="(?!data:|#)', html)
     assert html.count("<figure>") == len(list((tmp_path / "figures").iterdir()))
 
@@ -48,9 +66,10 @@ def test_one_experiment_changed_in_chinese_without_chinese_fonts(tmp_path, monke
     )
 
 
-@pytest.mark.parametrize("change", ["learning_rate=1e6", "optimizer=lm", "activation=relu"])
+@pytest.mark.parametrize("change", ["learning_rate=1e6", "optimizer=lm", "activation=relu", "init=ga"])
 def test_any_setting_still_gives_a_page(tmp_path, change):
-    only = [flag for name in ("2", "moons", "5", "starts") for flag in ("--only", name)]
+    names = ["2", "moons", "5", "starts"] if change == "optimizer=lm" else ["2", "moons", "5", "starts", "digits"]
+    only = [flag for name in names for flag in ("--only", name)]
     results, _ = lab(tmp_path, *only, "--set", "seeds=2", "--set", "epochs=20", "--set", change)
     assert (results["sine"]["stop_reason"] == "diverged") == (change == "learning_rate=1e6")
 
@@ -63,11 +82,42 @@ def test_only_a_students_own_unreachable_output_is_warned_of(tmp_path, capsys):
     assert "cannot reach" in capsys.readouterr().err
 
 
+def test_no_thread_swallows_anothers_warning():
+    def warn():
+        hm.train(*hm.double_moon(10), hm.Recipe(output="sigmoid", epochs=1))
+
+    with pytest.warns(UserWarning, match="cannot reach") as caught:
+        with unreachable_on_purpose(), page.Page("halfmoon.lab", "en").figure("any"):
+            (other := threading.Thread(target=warn)).start()
+            other.join()
+        with unreachable_on_purpose():
+            warn()
+    assert len(caught) == 1
+
+
+def test_a_run_has_converged_only_if_it_ends_below_the_line():
+    nan = np.nan
+    errors = [[0.5, 0.005, 0.5, 0.5], [0.005, 0.5, 0.01, 0.005], [0.5, 0.001, nan, nan], [0.005, np.inf, nan, nan]]
+    converged, steps = convergence(np.array(errors))
+    assert (converged.tolist(), steps.tolist()) == ([False, True, True, False], [4, 3, 2, 4])
+
+
+def test_a_students_edits_outlive_the_next_run(tmp_path, capsys):
+    lab(tmp_path, "--only", "1")
+    for name in ("half_moon.py", "index.html"):
+        (tmp_path / name).write_text("mine", encoding="utf-8")
+    assert main(["lab", "--out", str(tmp_path), "--only", "1"]) == 1
+    assert "--force" in capsys.readouterr().err
+    assert lab(tmp_path, "--only", "1", "--force")[1] != "mine"
+    assert (tmp_path / "half_moon.py").read_text(encoding="utf-8") == "mine"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["--only", "9"], "--only takes"),
         (["--only", "2", "--set", "distance=1"], "cannot change 'distance'"),
+        (["--only", "2", "--set", "population=9"], "applies to init ga or pso"),
         (["--set", "epochs=0"], "epochs must"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import json
 import math
-import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -12,20 +11,20 @@ import numpy as np
 
 from halfmoon.datasets import double_moon
 from halfmoon.errors import InputError
-from halfmoon.files import write
-from halfmoon.lab import cures, lecture, studies, trials
+from halfmoon.files import OutputFolder, write
+from halfmoon.lab import cures, digits, lecture, studies, trials
 from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_points
 from halfmoon.lab.script import student_script
 from halfmoon.progress import Progress
-from halfmoon.recipe import FIELDS
+from halfmoon.recipe import EVOLUTION_SETTINGS, FIELDS, Recipe
 from halfmoon.report.page import Page
 from halfmoon.threads import cores, work_through
 from halfmoon.training.driver import catching_interrupt
 
 _SINE = {*FIELDS, "seed", "seeds", "points", "frequency"}
 _MOONS = {*FIELDS, "seed", "seeds", "points", "radius", "width", "distance", "sampling"}
-_AS_CODED = "output sigmoid gives 0 to 1, so it cannot reach t, which runs from -1"  # the report does so on purpose
+_PAGE, _RESULTS, _SCRIPT = "index.html", "results.json", "half_moon.py"
 
 
 class Experiment(NamedTuple):
@@ -46,11 +45,12 @@ EXPERIMENTS = {
     "structure": Experiment("6", studies.structure, _MOONS - {"hidden"}, 16),
     "rates": Experiment("6", studies.learning_rate, _MOONS - {"learning_rate"}, 7),
     "activations": Experiment("6", studies.activation, _MOONS - {"activation", "output", "learning_rate"}, 12),
-    "cures": Experiment("7", cures.cures, {"seed", "seeds"}, 10),
+    "cures": Experiment("7", cures.cures, {"seed", "seeds", *EVOLUTION_SETTINGS}, 22),
+    "digits": Experiment("8", digits.digits, {*FIELDS, "seed", "seeds"}, 1),
 }
 
 
-def run_lab(out: Path, language: str, only: list[str], changes: Mapping[str, Any]) -> Results:
+def run_lab(out: Path, language: str, only: list[str], changes: Mapping[str, Any], force: bool = False) -> Results:
     """Run the experiments named or numbered in `only`, or all of them, and write the report into `out`."""
     for wanted in only:
         if not any(wanted in (name, experiment.number) for name, experiment in EXPERIMENTS.items()):
@@ -60,17 +60,16 @@ def run_lab(out: Path, language: str, only: list[str], changes: Mapping[str, Any
     allowed = set.union(*(experiment.settings for experiment in chosen.values()))
     for name in changes.keys() - allowed:
         raise InputError(f"--set cannot change {name!r} here; the settings are {', '.join(sorted(allowed))}")
-    write(out / "half_moon.py", student_script())
+    if "cures" not in chosen:  # elsewhere a population means something only beside an init that evolves
+        Recipe(**{name: changes[name] for name in ("init", *EVOLUTION_SETTINGS) if name in changes})
 
-    page = Page(__name__, language)
-    with Progress("lab", at_once=True) as bar, warnings.catch_warnings():
-        if "output" not in changes:  # a student who sets it needs the same warning
-            warnings.filterwarnings("ignore", _AS_CODED)
-        results = _run(chosen, page, changes, bar)
+    page, output = Page(__name__, language), OutputFolder(out, [_PAGE, _RESULTS], force=force, keep=[_SCRIPT])
+    with output, Progress("lab", at_once=True) as bar:
+        results = {"changes": _plain(dict(changes)), "experiments": _run(chosen, page, changes, bar)}
         _draw_data(page)
-        results = {"changes": _plain(dict(changes)), "experiments": results}
-        page.write("lab.html", out / "index.html", converged=trials.CONVERGED, goal=trials.GOAL, **results)
-    write(out / "results.json", json.dumps(_finite(results), ensure_ascii=False, allow_nan=False))
+        page.write("lab.html", output.draft / _PAGE, converged=trials.CONVERGED, goal=trials.GOAL, **results)
+        write(output.draft / _RESULTS, json.dumps(_finite(results), ensure_ascii=False, allow_nan=False))
+        write(output.draft / _SCRIPT, student_script())
     return results
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from halfmoon import checks
 from halfmoon.errors import InputError
-from halfmoon.recipe import FIELDS, Recipe
+from halfmoon.recipe import FIELDS, Recipe, usable_with
 from halfmoon.report.page import Page
 from halfmoon.sweeps import Sweep, sweep
 from halfmoon.training import Run, train
@@ -40,8 +40,9 @@ class Bench:
         if self.changes.get("optimizer", "sgd") != "sgd":
             defaults = {name: value for name, value in defaults.items() if "learning_rate" not in name}
             defaults.pop("batch_size", None)
-        recipe = Recipe(**defaults | {name: value for name, value in self.changes.items() if name in FIELDS})
-        if recipe.loss != "squared":
+        settings = defaults | {name: value for name, value in self.changes.items() if name in FIELDS}
+        recipe = Recipe(**usable_with(settings.get("init", Recipe.init), settings))
+        if recipe.loss not in ("squared", defaults.get("loss")):
             raise InputError("the lab's experiments measure squared error, so loss cannot be changed")
         return recipe
 

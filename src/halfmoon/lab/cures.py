@@ -13,6 +13,7 @@ from halfmoon.datasets import sine
 from halfmoon.fitting import fit
 from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_map, over_plane
+from halfmoon.lab.evolved import evolved_starts
 from halfmoon.lab.lecture import FITTED, Moons, approximate, moons_recipe, sine_recipe
 from halfmoon.lab.trials import GOAL, Problem, with_constant
 from halfmoon.recipe import Recipe
@@ -124,5 +125,6 @@ def cures(bench: Bench) -> Results:
         "seeds": len(bench.seeds),
         "speed": _speed(bench),
         "minima": _minima(bench),
+        "evolution": evolved_starts(bench),
         "architecture": _architecture(bench),
     }

@@ -52,10 +52,7 @@ class Study:
         return trials
 
     def claim(self, name: str, form: str, *checks: Check) -> None:
-        rows = [vars(check) | {"interval": check.interval._asdict(), "verdict": check.verdict} for check in checks]
-        self.results["claims"].append(
-            {"name": name, "form": form, "verdict": verdicts.verdict([*checks]), "checks": rows}
-        )
+        self.results["claims"].append(verdicts.claim(name, [*checks]) | {"form": form})
 
 
 def _more_accurate(trials: Trials, label: str, other: str, margin: float = 0.01) -> Check:

@@ -15,6 +15,7 @@ from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_map, over_plane
 from halfmoon.lab.lecture import summary
 from halfmoon.recipe import Recipe
+from halfmoon.training.examples import unreachable_on_purpose
 from halfmoon.training.perceptron import perceptron
 
 CONVERGED = 0.01  # mean squared error, with targets mapped to 0 and 1
@@ -101,7 +102,7 @@ class Trial:
 
     accuracy: Array
     converged: Array
-    steps: Array  # to converge; a run that stuck counts as the limit
+    steps: Array  # from which it stays converged; a run that stuck counts as the limit
     votes: Array  # over the plane: the share of the runs that say +1
     curve_steps: Array
     curve: Array  # (3, curve_steps): quartiles of the mean squared error, on targets of 0 and 1
@@ -119,15 +120,22 @@ class Trial:
         }
 
 
+def convergence(errors: Array) -> tuple[Array, Array]:
+    """Whether each run ends at CONVERGED or below, and the step from which it stays there, or else the limit."""
+    steps = np.arange(1, errors.shape[1] + 1)
+    last, last_above = (np.where(counted, steps, 0).max(axis=1) for counted in (~np.isnan(errors), errors > CONVERGED))
+    converged = last_above < last
+    return converged, np.where(converged, last_above + 1, errors.shape[1])
+
+
 def _trial(problem: Problem, classifiers: list[Any], errors: Array, recipe: Recipe | None = None) -> Trial:
     """`errors` is (seeds, steps), with NaN after a run's end."""
-    reached = errors <= CONVERGED
-    converged, limit = np.asarray(reached.any(axis=1)), errors.shape[1]
+    converged, settled = convergence(errors)
     steps, curve = log_band(errors)
     return Trial(
         accuracy=np.array([(classify(problem.test_x) == (problem.test_t > 0)).mean() for classify in classifiers]),
         converged=converged,
-        steps=np.where(converged, reached.argmax(axis=1) + 1, limit),
+        steps=settled,
         votes=np.mean([over_plane(classify, problem.x) for classify in classifiers], axis=0),
         curve_steps=steps,
         curve=curve,
@@ -148,12 +156,16 @@ def trial(bench: Bench, problem: Problem, setting: Setting, varied: tuple[str, .
         x, reachable = with_constant(problem.x, setting.inputs), np.where(problem.t > 0, high, low)
         if setting.as_coded and low == 0:
             # The loss on ±1 says nothing of convergence, so the error on 0 and 1 is followed beside it.
-            result = bench.sweep(x, problem.t, recipe.replace(patience=recipe.epochs), validation=(x, reachable))
+            with unreachable_on_purpose():
+                result = bench.sweep(x, problem.t, recipe.replace(patience=recipe.epochs), validation=(x, reachable))
             errors: Any = result.validation_losses
+            for row in errors:  # the weights that are scored are those of its least error, so its curve ends there
+                row[np.nan_to_num(row, nan=np.inf).argmin() + 1 :] = np.nan
         else:
             recipe = recipe.replace(goal=recipe.goal or GOAL * (high - low) ** 2)
             result = bench.sweep(x, reachable, recipe)
-            errors = result.losses / (high - low) ** 2
+            errors, diverged = result.losses / (high - low) ** 2, result.stop_reasons == "diverged"
+            errors[diverged, result.epochs[diverged] - 1] = np.inf
 
         def classifier(k: int) -> Any:
             network = result.network(k)

@@ -85,3 +85,9 @@ def verdict(checks: list[Check]) -> str:
     """A claim holds if all its checks do, and does not hold if any one fails."""
     verdicts = {check.verdict for check in checks}
     return FAILS if FAILS in verdicts else INCONCLUSIVE if INCONCLUSIVE in verdicts else HOLDS
+
+
+def claim(name: str, checks: list[Check]) -> dict[str, object]:
+    """A claim with its verdict, as the results hold it."""
+    rows = [vars(check) | {"interval": check.interval._asdict(), "verdict": check.verdict} for check in checks]
+    return {"name": name, "verdict": verdict(checks), "checks": rows}

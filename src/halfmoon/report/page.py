@@ -60,6 +60,23 @@ def _fonts() -> list[str]:
     return ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed)]
 
 
+@contextmanager
+def _own_warnings() -> Iterator[list[str]]:
+    """Collects this thread's warnings. Those of other threads are shown as ever."""
+    caught, thread, show = list[str](), threading.current_thread(), warnings.showwarning
+
+    def sort(warning: Warning | str, *details: Any) -> None:
+        if threading.current_thread() is thread:
+            caught.append(str(warning))
+        else:
+            show(warning, *details)
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("always", "Glyph")
+        warnings.showwarning = sort  # type: ignore[assignment]
+        yield caught
+
+
 def _data_address(svg: bytes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
@@ -94,9 +111,8 @@ class Page:
         with (
             _DRAWING,
             matplotlib.rc_context(_STYLE | {"font.family": _fonts()}),
-            warnings.catch_warnings(record=True) as caught,
+            _own_warnings() as caught,
         ):
-            warnings.filterwarnings("always", "Glyph")
             figure, svg, png = Figure(figsize=(width, height), layout="constrained"), io.BytesIO(), io.BytesIO()
             yield figure
             ConstrainedLayoutEngine().execute(figure)  # savefig would draw it all once more to do this
@@ -104,7 +120,7 @@ class Page:
             figure.savefig(svg, **_SVG)
             fonts = b"font-family: 'DejaVu Sans', Verdana, 'Microsoft YaHei', 'PingFang SC', sans-serif"
             self._files[f"{name}.svg"] = re.sub(rb"font-family: 'DejaVu Sans'[^;\"]*", fonts, svg.getvalue())
-            if self._png and not any("Glyph" in str(warning.message) for warning in caught):
+            if self._png and not any("Glyph" in warning for warning in caught):
                 figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 1})
                 self._files[f"{name}.png"] = png.getvalue()
 

@@ -1,6 +1,9 @@
 """Checked rows of inputs and targets."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,17 @@ from halfmoon.training.labels import USE_SOFTMAX, classes_in, targets_for
 
 MAX_ROWS = 2**32 - 1  # the shuffle index is uint32
 _ONE = np.ones((1, 1))  # the weight of every row
+_on_purpose = ContextVar("unreachable on purpose", default=False)
+
+
+@contextmanager
+def unreachable_on_purpose() -> Iterator[None]:
+    """Within, and on this thread alone, targets that the output cannot reach bring no warning."""
+    token = _on_purpose.set(True)
+    try:
+        yield
+    finally:
+        _on_purpose.reset(token)
 
 
 class Examples:
@@ -66,7 +80,7 @@ class Examples:
         if loss == "squared":
             low, high = ACTIVATIONS[output].low, ACTIVATIONS[output].high
             slack = 0.25 * (high - low if high < np.inf else self.high - self.low)  # noise may cross the edge
-            if self.low < low - slack or self.high > high + slack:
+            if (self.low < low - slack or self.high > high + slack) and not _on_purpose.get():
                 reach = f"output {output} gives {low:g} to {high:g}, so it cannot reach {name}, which runs from {span}"
                 advice = f"Scale the targets, or use output='linear'. For class labels, use {as_keyword(USE_SOFTMAX)}."
                 warnings.warn(f"{reach}. {advice}", stacklevel=4)
