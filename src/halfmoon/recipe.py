@@ -12,6 +12,7 @@ from halfmoon import checks
 from halfmoon.activations import ACTIVATIONS, ALIASES, is_own, standard_name
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
+from halfmoon.messages import Option, either
 from halfmoon.options import Options, declare
 
 LOSS_OUTPUTS = {
@@ -82,7 +83,9 @@ def _is_list(value: Any) -> bool:
 def _widths(name: str, value: Any) -> tuple[int, ...]:
     widths = tuple(checks.whole(name, width, 1, MAX_WEIGHTS) for width in (value if _is_list(value) else [value]))
     if len(widths) > MAX_LAYERS:
-        raise InputError(f"{name} has {len(widths):,} layers, and the limit is {MAX_LAYERS:,}")
+        raise InputError(
+            "{name} has {count:,} layers, and the limit is {most:,}", name=name, count=len(widths), most=MAX_LAYERS
+        )
     return widths
 
 
@@ -97,7 +100,7 @@ def _start(name: str, value: Any) -> str | float | tuple[float, ...]:
         return checks.number(name, value, at_least=0, below=1e30)
     bounds = tuple(checks.number(name, bound, above=-1e30, below=1e30) for bound in value)
     if len(bounds) != 2 or bounds[0] > bounds[1]:
-        raise InputError(f"{name} as a range must be (low, high), not {value!r}")
+        raise InputError("{name} as a range must be (low, high), not {value!r}", name=name, value=value)
     return bounds
 
 
@@ -153,13 +156,27 @@ class Recipe(Options):
         super().__post_init__()
         for name in self.changes():
             if self.optimizer not in _ONLY_FOR.get(name, OPTIMIZERS):
-                raise InputError(f"{name} applies to optimizer {' or '.join(_ONLY_FOR[name])}, not to {self.optimizer}")
+                raise InputError(
+                    "{name} applies to optimizer {able}, not to {optimizer}",
+                    name=name,
+                    able=either(_ONLY_FOR[name]),
+                    optimizer=self.optimizer,
+                )
             if name in EVOLUTION_SETTINGS and not self.evolves:
                 raise InputError("{name} applies to init ga or pso, not to {init}", name=name, init=self.init)
         if not isinstance(self.activation, str) and len(self.activation) != len(self.hidden):
-            raise InputError(f"activation has {len(self.activation)} names for {len(self.hidden)} hidden layers")
+            raise InputError(
+                "activation has {names} names for {layers} hidden layers",
+                names=len(self.activation),
+                layers=len(self.hidden),
+            )
         if self.loss != "squared" and self.output not in (None, LOSS_OUTPUTS[self.loss]):
-            raise InputError(f"loss {self.loss} needs output {LOSS_OUTPUTS[self.loss]}, not {self.output}")
+            raise InputError(
+                "loss {loss} needs output {needed}, not {output}",
+                loss=self.loss,
+                needed=LOSS_OUTPUTS[self.loss],
+                output=self.output,
+            )
         if self.output == "softmax" and self.loss == "squared":
             raise InputError("output softmax needs loss softmax_cross_entropy")
         if self.schedule == "constant" and self.final_learning_rate is not None:
@@ -178,7 +195,9 @@ class Recipe(Options):
         """A copy with other values for some settings. A new optimizer or init drops the settings that it cannot use."""
         for name in settings:
             if name not in FIELDS:
-                raise InputError(f"{name!r} is not a setting; the settings are {', '.join(FIELDS)}")
+                raise InputError(
+                    "{name!r} is not a setting; the settings are {known}", name=name, known=", ".join(FIELDS)
+                )
         if "optimizer" not in settings and "init" not in settings:
             return replace(self, **settings)
         kept = usable_by(settings.get("optimizer", self.optimizer), self.changes())
@@ -199,7 +218,12 @@ class Recipe(Options):
         sizes = (inputs, *self.hidden, outputs)
         weights = sum(a * b for a, b in pairwise(sizes))
         if weights > MAX_WEIGHTS:
-            raise InputError(f"hidden={list(self.hidden)} makes {weights:,} weights, and the limit is {MAX_WEIGHTS:,}")
+            raise InputError(
+                "{hidden} makes {weights:,} weights, and the limit is {most:,}",
+                hidden=Option("hidden", list(self.hidden)),
+                weights=weights,
+                most=MAX_WEIGHTS,
+            )
         if self.evolves and self.population * weights > MAX_GENES:
             raise InputError(
                 "a population may have {most:,} weights in all, and this has {population:,} times {weights:,}",

@@ -16,6 +16,7 @@ from halfmoon.lab import cures, digits, lecture, studies, trials
 from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_points
 from halfmoon.lab.script import student_script
+from halfmoon.messages import Option
 from halfmoon.progress import Progress
 from halfmoon.recipe import EVOLUTION_SETTINGS, FIELDS, Recipe
 from halfmoon.report.page import Page
@@ -55,11 +56,21 @@ def run_lab(out: Path, language: str, only: list[str], changes: Mapping[str, Any
     for wanted in only:
         if not any(wanted in (name, experiment.number) for name, experiment in EXPERIMENTS.items()):
             choices = ", ".join(f"{name} ({experiment.number})" for name, experiment in EXPERIMENTS.items())
-            raise InputError(f"--only takes a name or number of these, not {wanted!r}: {choices}")
+            raise InputError(
+                "{only} takes a name or number of these, not {wanted!r}: {choices}",
+                only=Option("only"),
+                wanted=wanted,
+                choices=choices,
+            )
     chosen = {name: one for name, one in EXPERIMENTS.items() if not only or {name, one.number} & set(only)}
     allowed = set.union(*(experiment.settings for experiment in chosen.values()))
     for name in changes.keys() - allowed:
-        raise InputError(f"--set cannot change {name!r} here; the settings are {', '.join(sorted(allowed))}")
+        raise InputError(
+            "{set} cannot change {name!r} here; the settings are {known}",
+            set=Option("set"),
+            name=name,
+            known=", ".join(sorted(allowed)),
+        )
     if "cures" not in chosen:  # elsewhere a population means something only beside an init that evolves
         Recipe(**{name: changes[name] for name in ("init", *EVOLUTION_SETTINGS) if name in changes})
 

@@ -32,9 +32,14 @@ def _marquardt_cycles(optimizer: str, parameters: int, residuals: int, lanes: in
     if parameters > MAX_MARQUARDT_PARAMETERS or side > MAX_MARQUARDT_SYSTEM:
         gigabytes = 3 * 8 * parameters * side / 1e9
         raise InputError(
-            f"optimizer {optimizer} would need about {gigabytes:,.1f} GB for {parameters:,} weights; "
-            f"its limit is {MAX_MARQUARDT_SYSTEM:,} weights, or {MAX_MARQUARDT_PARAMETERS:,} if the rows are few. "
-            "Use optimizer adam or lbfgs, or fewer neurons"
+            "optimizer {optimizer} would need about {gigabytes:,.1f} GB for {count:,} weights; "
+            "its limit is {usual:,} weights, or {most:,} if the rows are few. "
+            "Use optimizer adam or lbfgs, or fewer neurons",
+            optimizer=optimizer,
+            gigabytes=gigabytes,
+            count=parameters,
+            usual=MAX_MARQUARDT_SYSTEM,
+            most=MAX_MARQUARDT_PARAMETERS,
         )
     products = parameters * residuals * (side + 20) * (0.7 / lanes if side == parameters else 0.3)
     return products + side**3 / 8 + 30 * side**2
