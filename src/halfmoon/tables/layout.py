@@ -144,20 +144,30 @@ def _is_remark(row: Filled) -> bool:
 
 
 def _fullest_heading(columns: Columns, top: list[int]) -> int | None:
-    """Rule 2. Names may include numbers, but then the row opens its block, or it would be data with a word in it."""
+    """Rule 2."""
     sample, best, best_score = columns.sample, None, (0, False)
     top = [r for r in top if not _is_remark(sample[r])]
     for r in top:
-        words, values = columns.count(sample[r])
-        opens = r - 1 not in top
-        if not words or (values and not (opens and (words >= values or columns.numbers_in_order(sample[r])))):
+        if not _could_head(columns, r, top):
             continue
         if best is not None and (columns.known_labels(sample[r]) or sample[r] == sample[best]):
             continue
-        score = min(len(set(sample[r].values())), columns.usual), not values
-        if score > best_score or (score == best_score and not values and _follows_no_heading(columns, r)):
+        is_pure = columns.is_heading(sample[r])
+        score = min(len(set(sample[r].values())), columns.usual), is_pure
+        if score > best_score or (score == best_score and is_pure and _follows_no_heading(columns, r)):
             best, best_score = r, score
     return best
+
+
+def _could_head(columns: Columns, r: int, top: list[int]) -> bool:
+    """Data may have a word in it. So a row that also holds values, or that comes after data, must show more."""
+    sample = columns.sample
+    words, values = columns.count(sample[r])
+    if not words:
+        return False
+    if any(len(sample[above]) >= len(sample[r]) and columns.is_data(sample[above]) for above in top if above < r):
+        return words > 1 and not values and r - 1 not in sample
+    return not values or (r - 1 not in top and (words >= values or bool(columns.numbers_in_order(sample[r]))))
 
 
 def _follows_no_heading(columns: Columns, r: int) -> bool:

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from itertools import permutations
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
@@ -90,7 +91,7 @@ def _the_only_set(variables: dict[str, Array | Skipped], reading: Reading) -> Ma
         }
     known = {re.sub(r"_\d+$", "", name) for name in reading.names or ()}
     if known and known <= matrices.keys():
-        if not _holds_several_sets(matrices):
+        if _shared_lengths(matrices) and not _holds_several_sets(matrices):
             return matrices
         return {name: value for name, value in matrices.items() if name in known}
     if not matrices:
@@ -140,6 +141,14 @@ def _columns(matrices: Matrices) -> pd.DataFrame:
     return pd.concat(frames, axis=1).set_axis(names, axis=1)
 
 
+def _shared_lengths(matrices: Matrices) -> set[int]:
+    return set.intersection(*({*value.shape} - {1} for value in matrices.values()))
+
+
+def _is_one_hot(value: Array, axis: int) -> bool:
+    return value.dtype.kind == "f" and bool(np.isin(value, (0, 1)).all() and (value.sum(axis) == 1).all())
+
+
 def _samples_across(matrices: Matrices, reading: Reading) -> tuple[bool, int]:
     """Whether the samples are in columns, and how many there are."""
     first, across = next(iter(matrices.values())), reading.transpose
@@ -147,10 +156,12 @@ def _samples_across(matrices: Matrices, reading: Reading) -> tuple[bool, int]:
         fits = [sum(value.shape[axis] for value in matrices.values()) == len(reading.names) for axis in (0, 1)]
         if fits[0] != fits[1]:
             return fits[0], first.shape[fits[0]]
-    counts = set.intersection(*({*value.shape} - {1} for value in matrices.values()))
+    counts = _shared_lengths(matrices)
     if not counts:
         problem = Message("its variables share no number of samples: {names}", names=_listing(matrices))
         raise _choose_among(matrices, problem)
+    if across is None and len(counts) == 2:
+        across = next((axis == 0 for value in matrices.values() for axis in (0, 1) if _is_one_hot(value, axis)), None)
     if across is None:
         if (len(counts) == 2 and len(first) < first.shape[1]) or all(len(v) == v.shape[1] for v in matrices.values()):
             answers = [Option("transpose", True), Option("transpose", False)]

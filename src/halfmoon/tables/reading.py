@@ -203,8 +203,10 @@ def _decimal_marks(sheet: Sheet, layout: Layout, reading: Reading) -> set[str]:
         for r, cell in numbers:
             if "." in str(cell) and (whole := cells.number(cell, ",")) is not None:
                 answers = [Option("decimal", "."), Option("decimal", ",")]
-                problem = "row {row}: {cell!r} could be a fraction or {whole:g}"
-                raise Doubt(Message(problem, row=r + 1, cell=cell, whole=whole), answers=answers)
+                problem = Message(
+                    "row {row}: {cell!r} could be a fraction or {whole:g}", row=r + 1, cell=cell, whole=whole
+                )
+                raise Doubt(problem, answers=answers)
     return marks
 
 

@@ -86,6 +86,9 @@ class Sheet:
     delimiter: str = ""  # of a text file
     is_transposed: bool = False
 
+    def detach(self) -> None:
+        """From now on it does not need its file."""
+
     def whole(self) -> "Sheet":
         """With every row in `rows`."""
         return self

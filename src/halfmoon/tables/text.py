@@ -1,6 +1,7 @@
 """Delimited text: its encoding, its separator and its cells."""
 
 import csv
+import io
 import re
 import warnings
 from collections import Counter
@@ -9,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import chardet
 import numpy as np
@@ -47,7 +48,8 @@ def _beyond_ascii(path: Path) -> bytes:
                 return block
             block += file.readline(1 << 20)
             if not block.isascii():
-                return b" ".join(dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", block) if not cell.isascii()))
+                found = dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", block) if not cell.isascii())
+                return b"".join(cell + b"\n" for cell in found)
     return b""
 
 
@@ -59,15 +61,20 @@ def _encoding(path: Path, reading: Reading) -> str:
     likely = [
         one["encoding"] for one in guesses if one["encoding"] and one["confidence"] > guesses[0]["confidence"] / 2
     ]
-    if not likely:
-        raise InputError("it is not a table; if it is text, name its encoding with {option}", option=Option("encoding"))
     if len(likely) == 1:
         return likely[0]
+    if b"\0" in sample:
+        raise _not_text()
+    likely = likely or ["cp1252", "gb18030"]
     if (fitted := reading.remembered("encoding")) in likely:
         return str(fitted)
-    first, second = (sample.decode(encoding, "replace")[:30] for encoding in likely[:2])
+    first, second = (" ".join(sample.decode(encoding, "replace").split())[:30] for encoding in likely[:2])
     answers = [Option("encoding", encoding) for encoding in likely]
     raise Doubt("its text could be {first!r} or {second!r}", first=first, second=second, answers=answers)
+
+
+def _not_text() -> InputError:
+    return InputError("it is not a table; if it is text, name its encoding with {option}", option=Option("encoding"))
 
 
 def _split(lines: Iterable[str], delimiter: str, spaced: bool = True, quote: str = '"') -> Iterator[list[str]]:
@@ -153,20 +160,26 @@ def _lines(file: TextIO) -> Iterator[str]:
     return (line.removeprefix("\ufeff") for line in chain(iter(file.readline, ""), [_END]))
 
 
-@dataclass(frozen=True)
+@dataclass
 class _File:
     path: Path
     encoding: str
     delimiter: str
     spaced: bool  # a space follows each separator
     stamp: tuple[int, int]
+    content: bytes | None = None  # once it is detached
+
+    def binary(self) -> BinaryIO:
+        if self.content is not None:
+            return io.BytesIO(self.content)
+        if _stamp(self.path) != self.stamp:
+            raise InputError("{name} was changed while it was in use; try again", name=self.path.name)
+        return self.path.open("rb")
 
     @contextmanager
     def opened(self) -> Iterator[tuple[TextIO, Iterator[list[str]]]]:
         """The file, and its rows. Taking a row leaves the file at the start of the next."""
-        if _stamp(self.path) != self.stamp:
-            raise InputError("{name} was changed while it was in use; try again", name=self.path.name)
-        with self.path.open(encoding=self.encoding) as file:
+        with io.TextIOWrapper(self.binary(), self.encoding) as file:
             yield file, _rows(_split(_lines(file), self.delimiter, self.spaced))
 
     def rows(self) -> list[Row]:
@@ -192,6 +205,10 @@ class LongText(Sheet):
 
     file: _File
     length: int = 0  # as pandas counted it
+
+    def detach(self) -> None:
+        with self.file.binary() as file:
+            self.file.content = file.read()
 
     def whole(self) -> Sheet:
         return Sheet(self.file.rows(), self.remarks, self.found, self.delimiter)
@@ -253,11 +270,9 @@ def open_text(path: Path, reading: Reading) -> Sheet:
     encoding = reading.encoding or _encoding(path, reading)
     found, stamp = {"encoding": encoding}, _stamp(path)
     with path.open(encoding=encoding) as file:
-        lines = [line.removeprefix("\ufeff") for line in islice(file, 200) if line.strip()] if stamp[0] else []
+        lines = [line.removeprefix("\ufeff") for line in islice(file, 200) if line.strip()]
         if "".join(lines).count("\0") > 2 * len(lines) or "\0" in "".join(lines[:1]):
-            raise InputError(
-                "it is not a table; if it is text, name its encoding with {option}", option=Option("encoding")
-            )
+            raise _not_text()
         if any(map(_ATTRIBUTE.match, lines)):
             file.seek(0)
             return Sheet(list(_arff(file)), [Message("ARFF in {encoding}", encoding=encoding)], found, ",")

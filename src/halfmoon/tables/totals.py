@@ -39,11 +39,12 @@ _LONG_TABLE = 50_000  # rows; beyond it only a footer is looked for
 def summary_rows(frame: pd.DataFrame, numeric: set[int], point: str, unlabelled: bool) -> list[int]:
     """Their labels in the frame. `unlabelled` also looks for totals that have only their numbers to show for it."""
     rows = _Rows(frame, numeric, point)
-    inner = rows.subtotals() if len(frame) <= _LONG_TABLE else []
-    if inner:
-        rows = _Rows(frame.drop(index=frame.index[inner]), numeric, point)
-    footer = rows.frame.index[rows.footer_start(unlabelled) :]
-    return sorted([*frame.index[inner], *footer])
+    start = rows.footer_start(unlabelled)
+    inner = frame.index[rows.subtotals(start)]
+    if inner.empty:
+        return list(frame.index[start:])
+    rest = frame.iloc[:start].drop(index=inner)  # without the subtotals, a grand total adds up
+    return sorted([*inner, *rest.index[_Rows(rest, numeric, point).footer_start(unlabelled) :], *frame.index[start:]])
 
 
 def _named_statistics(label: Any) -> list[Statistic]:
@@ -176,15 +177,17 @@ class _Rows:
                 return False
         return has_total or all(map(self._is_note, range(end, len(self.frame))))
 
-    def subtotals(self) -> list[int]:
-        """Labelled totals of the block above them, or of the whole table, wherever they stand."""
+    def subtotals(self, end: int) -> list[int]:
+        """Labelled totals of the block above them, or of the whole table, wherever they stand before `end`."""
+        if end > _LONG_TABLE:
+            return []
         labels: dict[int, tuple[int, str]] = {}
         for c in [c for c, column in self._columns.items() if column.dtype.kind == "O"][:3]:
-            column = pd.Series(self._columns[c], dtype=object)
+            column = pd.Series(self._columns[c][:end], dtype=object)
             named = [cell for cell in column.unique() if isinstance(cell, str) and _ANY_NAME.search(cell[:60])]
             if named and len(rows := np.flatnonzero(column.isin(named))) <= min(_MOST_SUBTOTALS, len(column) / 2):
                 labels = {int(row): (c, column[row]) for row in rows} | labels
-        plain = np.setdiff1d(np.arange(len(self.frame)), list(labels)) if labels else np.arange(0)
+        plain = np.delete(np.arange(end), list(labels))
         verdicts: dict[str, dict[int, bool]] = defaultdict(dict)
         start = 0
         for row, (c, label) in sorted(labels.items()):
@@ -195,4 +198,4 @@ class _Rows:
             if verdicts[label][row] and row + 1 not in labels:
                 start = row
         trusted = [rows for rows in verdicts.values() if sum(rows.values()) > len(rows) / 2]  # not by chance
-        return [row for rows in trusted for row, is_total in rows.items() if is_total and row < plain[-1]]
+        return [row for rows in trusted for row, is_total in rows.items() if is_total]
