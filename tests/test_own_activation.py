@@ -44,6 +44,7 @@ PAIRS = {
         lambda n: np.where(n <= 0, 1.05 * 1.67 * np.exp(n), 1.05),
     ),
     "relu6": (lambda n: np.clip(n, 0, 6), lambda n: ((n > 0) & (n < 6)).astype(float)),
+    "open clip": (lambda n: np.clip(n, a_min=None, a_max=2), lambda n: n < 2),
     "relu": (lambda n: np.maximum(0, n), lambda n: np.heaviside(n, 0)),
     "log": (lambda n: np.log(1e-9 + np.logaddexp(0, n)), lambda n: special.expit(n) / (1e-9 + np.logaddexp(0, n))),
     "by its output": (np.tanh, lambda a: 1 - a**2),

@@ -56,7 +56,7 @@ class _Term(np.lib.mixins.NDArrayOperatorsMixin):
         return term
 
     def __array_function__(self, function: Any, types: Any, operands: Any, options: Any) -> "_Term":
-        return _apply(function.__name__, operands, options)
+        return _clip(*operands, **options) if function is np.clip else _apply(function.__name__, operands, options)
 
     def astype(self, dtype: Any) -> "_Term":
         if np.dtype(dtype).kind != "f":
@@ -86,6 +86,12 @@ class _Term(np.lib.mixins.NDArrayOperatorsMixin):
         raise untraceable(f".{name}")
 
 
+def _clip(x: Any, a_min: Any = None, a_max: Any = None) -> _Term:
+    """Either bound may be left open."""
+    raised = _Term(_text(x)) if a_min is None else _apply("maximum", (x, a_min), {})
+    return raised if a_max is None else _apply("minimum", (raised, a_max), {})
+
+
 def _apply(name: str, operands: Any, options: dict[str, Any]) -> _Term:
     if name not in _SPELLINGS:
         raise untraceable(name)
@@ -93,10 +99,6 @@ def _apply(name: str, operands: Any, options: dict[str, Any]) -> _Term:
         raise untraceable(f"{name}({option}=...)")
     if name in FUNCTIONS and len(operands) != FUNCTIONS[name][1]:
         raise untraceable(f"{name}({', '.join(['...'] * len(operands))})")
-    if name == "clip":  # either bound may be left open
-        x, low, high = operands
-        x = x if low is None else np.maximum(x, low)
-        return x if high is None else np.minimum(x, high)  # type: ignore[no-any-return]
     return _Term(_SPELLINGS[name].format(*(f"({_text(operand)})" for operand in operands)))
 
 
