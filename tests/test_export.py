@@ -104,7 +104,6 @@ def test_an_export_equals_predict(saved, tmp_path, to, file, run, program):
     if program and not shutil.which(program):
         pytest.skip(f"{program} is not installed")
     model = hm.load(saved)
-    assert model.encoder.inputs[2].bent
     assert main(["export", str(saved), "--to", to, "--out", str(tmp_path / file)]) == 0
     classes = model.task == "classification"
     outputs, labels = run(tmp_path / file, classes)

@@ -72,7 +72,7 @@ def test_balanced_weights_raise_the_rare_recall():
 def test_the_seed_alone_decides_the_model(tmp_path, monkeypatch):
     for name, seed in (("first", 1), ("other", 2)):
         hm.fit(wavy(100), seed=seed, **QUICK).save(tmp_path / name)
-    monkeypatch.setattr(trainer, "cores", lambda: 1)
+    monkeypatch.setattr(search, "cores", lambda: 1)
     hm.fit(wavy(100), seed=1, **QUICK).save(tmp_path / "again")
     assert (tmp_path / "first").read_bytes() == (tmp_path / "again").read_bytes() != (tmp_path / "other").read_bytes()
 
@@ -101,7 +101,7 @@ def test_single_and_fitnet_give_one_small_network():
         (network,) = model.networks
         assert len(network.sizes) == 3
         assert network.sizes[1] <= 10
-    x = model.encoder.encode(model.read(wavy(200)))
+    x = model.ensemble.encodings[0].apply(model.schema.inputs(model.read(wavy(200))))
     np.testing.assert_allclose([x.min(axis=0), x.max(axis=0)], [[-1] * 3, [1] * 3])
 
 
@@ -118,7 +118,7 @@ def test_ctrl_c_stops_a_fit(monkeypatch):
         return trainer.finish(*_)
 
     monkeypatch.setattr(trainer, "finish", interrupted)
-    monkeypatch.setattr(trainer, "cores", lambda: 1)
+    monkeypatch.setattr(search, "cores", lambda: 1)
     with pytest.raises(KeyboardInterrupt):
         hm.fit(wavy(100), progress=False)
 
@@ -158,9 +158,9 @@ class TestEvaluate:
 
     def test_scores_follow_their_definitions(self):
         frame = wavy(200).assign(z=lambda f: np.maximum(f.b, 0))
-        evaluation = hm.evaluate(frame, ["y", "z"], **QUICK)
+        evaluation = hm.evaluate(frame, ["y", "z"], refit=False, **QUICK)
         test = frame.iloc[evaluation.predictions["test"].rows]
-        errors = evaluation.scored.model.predict(test)[:, 0] - test.y
+        errors = evaluation.model.predict(test)[:, 0] - test.y
         expected = {
             "rmse": np.sqrt(np.mean(errors**2)),
             "mae": errors.abs().mean(),
@@ -169,18 +169,17 @@ class TestEvaluate:
         expected |= {"r": test.y.corr(test.y + errors), "mape": (errors / test.y).abs().mean(), "bias": errors.mean()}
         assert evaluation.scores["test"]["by_target"]["y"] == pytest.approx(expected)
         assert evaluation.scores["test"]["by_target"]["z"]["mape"] is None
-        assert evaluation.refitted
-        assert evaluation.beats_baseline
+        assert [(one.has_skill, one.linear_suffices) for one in evaluation.verdicts.values()] == [(True, False)] * 2
 
     def test_a_small_table_is_cross_validated(self):
-        evaluation = hm.evaluate(wavy(30).assign(y=lambda f: f.a), hidden=[2], **QUICK)
+        evaluation = hm.evaluate(wavy(30).assign(y=lambda f: f.a + f.b), hidden=[2], **QUICK)
         assert (evaluation.method, evaluation.scores["test"]["rows"]) == ("cross_validation", 30)
-        assert not evaluation.beats_baseline
+        assert evaluation.verdicts["y"].linear_suffices
 
     def test_rows_shared_with_a_test_table_do_not_train(self):
         frame = wavy(150)
         evaluation = hm.evaluate(frame[:120], test=frame[100:][["y", "c", "b", "a"]], **QUICK)
-        assert (evaluation.shared_rows, evaluation.scores["train"]["rows"], evaluation.scores["test"]["rows"]) == (
+        assert (evaluation.plan.shared_rows, evaluation.scores["train"]["rows"], evaluation.scores["test"]["rows"]) == (
             20,
             100,
             50,
@@ -208,4 +207,4 @@ class TestEvaluate:
     def test_fitnet_splits_70_15_15(self):
         evaluation = hm.evaluate(wavy(200), preset="fitnet")
         assert [evaluation.scores[part]["rows"] for part in ("train", "validation", "test")] == [140, 30, 30]
-        assert hm.Recipe(**evaluation.model.search["recipe"]) == hm.Recipe(**search.FITNET)
+        assert hm.Recipe(**evaluation.model.search["recipe"]) == hm.Recipe(**search.presets.PRESETS["fitnet"])

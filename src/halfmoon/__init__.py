@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from halfmoon.evaluation import Evaluation, evaluate
     from halfmoon.evaluation.encoded import Encoded, encode
     from halfmoon.fitting import fit
-    from halfmoon.model import Model, load
+    from halfmoon.loading import load
+    from halfmoon.model import Model
     from halfmoon.network import Network
     from halfmoon.own_activation import activation
     from halfmoon.recipe import Recipe
@@ -29,9 +30,10 @@ _HOMES = {
     "evaluation": ("Evaluation", "evaluate"),
     "evaluation.encoded": ("Encoded", "encode"),
     "fitting": ("fit",),
-    "model": ("Model", "load"),
+    "loading": ("load",),
+    "model": ("Model",),
     "optimizing": ("optimize",),
-    "series": ("SeriesModel", "fit_series"),
+    "series": ("SeriesEvaluation", "SeriesModel", "evaluate_series", "fit_series"),
     "network": ("Network",),
     "own_activation": ("activation",),
     "recipe": ("Recipe",),

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from halfmoon import checks
 from halfmoon.messages import Message
@@ -33,6 +34,20 @@ class Monitor:
         part = Monitor(lambda fraction, stage: self._listen(start + fraction * (end - start), stage))
         part.cancelled = self.cancelled
         return part
+
+    def parts(self, count: int) -> list["Monitor"]:
+        """For equal steps that may run side by side."""
+        done, turn = [0.0] * count, threading.Lock()
+
+        def listen(k: int, fraction: float, stage: Message) -> None:
+            with turn:
+                done[k] = fraction
+                self._listen(sum(done) / count, stage)
+
+        parts = [Monitor(partial(listen, k)) for k in range(count)]
+        for part in parts:
+            part.cancelled = self.cancelled
+        return parts
 
 
 @contextmanager

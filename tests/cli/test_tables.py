@@ -162,14 +162,21 @@ def test_a_file_that_excel_has_locked_is_explained(table, fitted, tmp_path, caps
     assert not list(tmp_path.iterdir())
 
 
-def test_a_failed_run_leaves_the_earlier_model(table, fitted, monkeypatch):
+def test_a_failed_run_leaves_the_earlier_model_and_a_failed_report_the_new_one(table, tmp_path, monkeypatch):
     def fail(*_):
         raise MemoryError
 
-    before = (fitted / "model.halfmoon").read_bytes()
+    arguments, model = ("fit", table, "--out", tmp_path, "--preset", "fitnet"), tmp_path / "model.halfmoon"
+    assert run(*arguments) == 0
+    before = model.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr("halfmoon.fitting.search", fail)
+        assert run(*arguments, "--seed", 1) == 1
+    assert model.read_bytes() == before
     monkeypatch.setattr(Evaluation, "write_report", fail)
-    assert run("fit", table, "--out", fitted, "--preset", "fitnet") == 1
-    assert (fitted / "model.halfmoon").read_bytes() == before
+    assert run(*arguments, "--hidden", 3) == 1
+    assert hm.load(model).networks[0].sizes[1] == 3
+    assert not (tmp_path / "report.html").exists()
 
 
 def test_a_gbk_console_and_a_locale_that_is_not_utf_8(table, tmp_path, python):

@@ -91,7 +91,9 @@ def test_version_1_opens_and_means_what_the_format_page_says():
     ]
     (target,), model = document["encoder"]["targets"], hm.load(VERSION_1)
     assert model.predict(new) == pytest.approx(np.mean(outputs) * target["spread"] + target["centre"], rel=1e-12)
-    assert (model.margins(0.9).tolist(), model.search) == (document["errors"][90], document["search"])
+    low, high = model.predict_interval(new, 0.9)
+    assert ((high - low) / 2).tolist() == pytest.approx(document["errors"][90], rel=1e-12)
+    assert model.search == document["search"]
 
 
 def test_damage_of_any_kind_gets_one_clear_error(tmp_path):
@@ -103,7 +105,7 @@ def test_damage_of_any_kind_gets_one_clear_error(tmp_path):
             hm.load(path)
 
 
-@pytest.mark.parametrize(("change", "message"), [({"format": 2}, "upgrade halfmoon"), ({"networks": []}, "damaged")])
+@pytest.mark.parametrize(("change", "message"), [({"format": 3}, "upgrade halfmoon"), ({"networks": []}, "damaged")])
 def test_a_newer_or_unsound_file_is_refused(tmp_path, change, message):
     with zipfile.ZipFile(tmp_path / "m", "w") as archive:
         archive.writestr("model.json", json.dumps(json.loads(zipfile.ZipFile(VERSION_1).read("model.json")) | change))
@@ -140,7 +142,6 @@ def test_a_few_plain_rows_get_the_bits_of_a_whole_table():
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, [0.1, 2, 1], (9000, 3)), columns=["a", "tail", "y"])
     model, x = hm.fit(frame[:60], hidden=[3], effort="quick"), frame[["a", "tail"]].copy()
     x.iloc[1, 0] = np.nan
-    assert [column.bent for column in model.encoder.inputs] == [False, True]
     whole = model.predict(x)
     for given in (x[:3], x[:3].to_numpy(), x[:3][["tail", "a"]]):
         np.testing.assert_array_equal(model.predict(given), whole[:3])

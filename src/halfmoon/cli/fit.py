@@ -1,95 +1,48 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from halfmoon.cli.dataset import add_dataset, describe, fitter_in, line
-from halfmoon.cli.flags import add_options, add_output, keywords_in
-from halfmoon.evaluation import Evaluation, evaluate_with
-from halfmoon.files import refuse_overwriting
+from halfmoon.cli.flags import add_force, add_json, add_options, add_output, add_table, keywords_in
+from halfmoon.cli.lines import show
+from halfmoon.files import OutputFolder, refuse_overwriting
+from halfmoon.messages import Message, listed
+from halfmoon.options.fitting import Fitting, Roles, Testing
+from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
-from halfmoon.tables.writing import Output
+
+_OPTIONS = (Roles, Testing, Fitting, Reading)
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    add_table(parser)
+    parser.add_argument("targets", nargs="?", type=Path, metavar="TARGETS_TABLE", help="if they are in another file")
     add_output(parser, "fit")
-    parser.add_argument(
-        "--json", action="store_true", help="print one JSON object, and nothing else, on standard output"
-    )
-    add_dataset(parser)
-    add = parser.add_argument_group("fitting").add_argument
-    add("--test", type=Path, metavar="FILE", help="a table of test rows, in place of a split")
-    add("--test-sheet", metavar="SHEET", help="as --sheet, for that file, which may be TABLE itself")
-    add("--no-refit", action="store_true", help="save the very model that was scored")
-    add("--effort", choices=("quick", "normal", "thorough"), default="normal")
-    add("--single", action="store_true", help="one small network in place of a committee")
-    add("--preset", choices=["fitnet"], help="do what MATLAB's fitnet does by default")
-    add_options(parser, Recipe)
+    add_force(parser)
+    add_json(parser)
+    for kind in _OPTIONS:
+        add_options(parser, kind)
+    add_options(parser, Recipe, without=["time_limit"])
 
 
-def run(options: Namespace) -> None:
-    model, report, predictions = (options.out / name for name in ("model.halfmoon", "report.html", "predictions.csv"))
-    refuse_overwriting([options.table, options.test], [model, report, predictions])
-    fitter = fitter_in(
-        options, effort=options.effort, single=options.single, preset=options.preset, **keywords_in(options, Recipe)
-    )
-    dataset, stream = fitter.dataset, sys.stderr if options.json else sys.stdout
-    print(describe(dataset), file=stream, flush=True)
-    options.out.mkdir(parents=True, exist_ok=True)
+def run(arguments: Namespace) -> None:
+    from halfmoon.evaluation import account, evaluate_dataset, outputs
+    from halfmoon.fitting import read_dataset
 
-    evaluation = evaluate_with(fitter, options.test, options.test_sheet, options.split, not options.no_refit)
-    evaluation.write_report(report, options.lang)
-    written = [model, report]
-    if len(waiting := np.setdiff1d(np.arange(len(dataset.table)), dataset.rows)):
-        added = evaluation.model.frame_for(evaluation.model.encoder.values_in(dataset, waiting))
-        Output(dataset.table, added, waiting).write(predictions)
-        written.append(predictions)
-    evaluation.model.save(model)  # last, so that any failure leaves an earlier model as it was
-
-    print(
-        *(line(*pair) for pair in _results(evaluation)),
-        line("Wrote", ", ".join(map(str, written))),
-        sep="\n",
-        file=stream,
-    )
-    if options.json:
+    options, language = keywords_in(arguments, *_OPTIONS, Recipe), arguments.lang
+    stream = sys.stderr if arguments.json else sys.stdout
+    given = [arguments.table, arguments.targets, options.get("test")]
+    refuse_overwriting(given, [arguments.out / name for name in (outputs.HELD_OUT, outputs.PREDICTIONS)])
+    dataset = read_dataset(arguments.table, arguments.targets, **options)
+    show(account.describe(dataset), language, stream)
+    names = outputs.file_names(dataset)
+    with OutputFolder(arguments.out, names, force=arguments.force, inputs=given) as output:
+        evaluation = evaluate_dataset(dataset, options)
+        evaluation.model.save(output.draft / outputs.MODEL)
+        output.publish()  # so that the model outlasts any failure of its report
+        show(account.results(evaluation), language, stream)
+        outputs.write_tables(evaluation, output.draft, language)
+        evaluation.write_report(output.draft / outputs.REPORT, language)
+    show([(Message("Wrote"), listed(arguments.out / name for name in names))], language, stream)
+    if arguments.json:
         print(json.dumps(evaluation.summary(), allow_nan=False))
-
-
-def _scores(scores: dict[str, Any]) -> str:
-    if "accuracy" in scores:
-        return f"accuracy {scores['accuracy']:.1%}"
-    return "; ".join(
-        f"{name}: " * (len(scores["by_target"]) > 1)
-        + ", ".join(f"{key.upper()} {one[key]:.4g}" for key in ("rmse", "mae", "r2") if one[key] is not None)
-        for name, one in scores["by_target"].items()
-    )
-
-
-def _results(evaluation: Evaluation) -> Iterator[tuple[str, str]]:
-    scores, count = evaluation.scores, len(evaluation.model.networks)
-    rows = scores["test"]["rows"]
-    how = {
-        "held_out": f"the latest {rows:,} rows" if evaluation.by_time else f"{rows:,} held-out rows",
-        "cross_validation": f"{rows:,} rows by cross-validation, as a test set would be too small",
-        "test_file": f"{rows:,} rows of the test file",
-    }
-    yield "Test", f"{_scores(scores['test'])}, on {how[evaluation.method]}"
-    if "cross_validation" in scores:
-        yield "", f"{_scores(scores['cross_validation'])} by cross-validation, as the test rows are few"
-    if evaluation.shared_rows:
-        yield "", f"{evaluation.shared_rows:,} training rows were left out, as the test file has the same inputs"
-    yield (
-        "Linear",
-        _scores(scores["baseline"]) + ". The network does no better than this" * (not evaluation.beats_baseline),
-    )
-    shapes = dict.fromkeys("-".join(map(str, network.sizes)) for network in evaluation.model.networks)
-    trained = "refitted on all rows after scoring" if evaluation.refitted else "not refitted on the test rows"
-    yield (
-        "Model",
-        f"{f'a committee of {count} networks' if count > 1 else 'one network'} ({', '.join(shapes)}), {trained}",
-    )

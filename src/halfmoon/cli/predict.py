@@ -17,7 +17,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     from halfmoon.files import refuse_overwriting
-    from halfmoon.model import load
+    from halfmoon.loading import load
     from halfmoon.tables.reading import read_table
     from halfmoon.tables.writing import Output
 

@@ -2,16 +2,17 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 
 from halfmoon.cli import printable, say, values
-from halfmoon.cli.dataset import add_dataset, describe, fitter_in, line
-from halfmoon.cli.flags import add_options, add_output, keywords_in
+from halfmoon.cli.flags import add_force, add_options, add_output, add_table, keywords_in
+from halfmoon.cli.lines import show
 from halfmoon.errors import InputError
-from halfmoon.evaluation.comparison import compare
-from halfmoon.evaluation.ranking import draw_ranking
-from halfmoon.files import refuse_overwriting
+from halfmoon.files import OutputFolder
+from halfmoon.messages import Message, Option, listed
+from halfmoon.options import names_in
+from halfmoon.options.fitting import Fitting, Roles, Testing
+from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
-from halfmoon.sweeps.remote import connect
-from halfmoon.tables.writing import Output
 
+_FILES = ("sweep.csv", "ranking.csv", "sweep.svg")
 _MOST_LINES = 20
 
 
@@ -25,36 +26,43 @@ def add_flags(parser: ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="cuda is an NVIDIA GPU")
     where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster, such as tcp://127.0.0.1:8786")
-    add_dataset(parser)
-    add_options(parser, Recipe)
+    add_table(parser)
+    add_force(parser)
+    for kind in (Roles, Reading, Recipe):
+        add_options(parser, kind)
+    add_options(parser, Testing, without={*names_in(Testing)} - {"split"})
+    add_options(parser, Fitting, without={*names_in(Fitting)} - {"seed", "class_weight"})
 
 
-def run(options: Namespace) -> None:
-    every, ranked = options.out / "sweep.csv", options.out / "ranking.csv"
-    refuse_overwriting([options.table], [every, ranked])
-    if len(dict(options.vary)) < len(options.vary):
-        raise InputError("--vary names one setting twice; list its values together, as FIELD=A,B,C")
-    settings = keywords_in(options, Recipe)
-    fitter = fitter_in(options, **{name: settings[name] for name in ("loss", "output") if name in settings})
-    print(describe(fitter.dataset), flush=True)
-    options.out.mkdir(parents=True, exist_ok=True)
+def run(arguments: Namespace) -> None:
+    from halfmoon.evaluation.account import describe
+    from halfmoon.evaluation.comparison import compare
+    from halfmoon.evaluation.ranking import draw_ranking
+    from halfmoon.fitting import read_dataset
+    from halfmoon.sweeps.remote import connect
+    from halfmoon.tables.writing import Output
 
-    with connect(options.scheduler) if options.scheduler else nullcontext() as executor:
-        where = {"device": options.device, "executor": executor}
-        comparison = compare(fitter, options.split, settings, dict(options.vary), options.seeds, **where)
-    Output(None, comparison.networks).write(every)
-    Output(None, comparison.ranking).write(ranked)
-    draw_ranking(comparison, options.out, options.lang)
-    print(line("Recipe", comparison.recipe))
-    print(
-        line(
-            "Ranked by",
-            f"the median {comparison.measure} over seeds, on {comparison.validation_rows:,} validation rows",
+    vary, language = dict(arguments.vary), arguments.lang
+    if len(vary) < len(arguments.vary):
+        raise InputError(
+            "{vary} names one setting twice; list its values together, as FIELD=A,B,C", vary=Option("vary")
         )
-    )
+    options, settings = keywords_in(arguments, Roles, Reading, Testing, Fitting), keywords_in(arguments, Recipe)
+    dataset = read_dataset(arguments.table, **options)
+    show(describe(dataset), language)
+    with OutputFolder(arguments.out, _FILES, force=arguments.force, inputs=[arguments.table]) as output:
+        with connect(arguments.scheduler) if arguments.scheduler else nullcontext() as executor:
+            where = {"device": arguments.device, "executor": executor}
+            comparison = compare(dataset, options, settings, vary, arguments.seeds, **where)
+        Output(None, comparison.networks).write(output.draft / "sweep.csv")
+        Output(None, comparison.ranking).write(output.draft / "ranking.csv")
+        draw_ranking(comparison, output.draft, language)
+    template = "the median {measure} over seeds, on {rows:,} validation rows"
+    ranked_by = Message(template, measure=comparison.measure, rows=comparison.validation_rows)
+    show([(Message("Recipe"), listed([comparison.recipe])), (Message("Ranked by"), ranked_by)], language)
     table = comparison.ranking.head(_MOST_LINES).to_string(index=False, float_format="{:.4g}".format)
     print("", *map(printable, table.splitlines()), "", sep="\n")
-    print(line("Wrote", f"{every}, {ranked}, {options.out / 'sweep.svg'}"))
+    show([(Message("Wrote"), listed(arguments.out / name for name in _FILES))], language)
     if (comparison.networks["stop_reason"] == "interrupted").any():
         say("halfmoon: interrupted; the ranking counts only the networks that finished")
         raise SystemExit(130)

@@ -92,7 +92,8 @@ class MLP(BaseEstimator):  # type: ignore[misc]
             checks.whole(name, getattr(self, name), 1)
         for name in ("shuffle", "warm_start", "nesterovs_momentum", "early_stopping"):
             checks.flag(name, getattr(self, name))
-        checks.choice("solver", self.solver, OPTIMIZERS)
+        if checks.choice("solver", self.solver, OPTIMIZERS) != self.solver:  # scikit-learn minds the letter case
+            raise InputError(f"solver must be one of {', '.join(OPTIMIZERS)}, not {self.solver!r}")
         checks.choice("learning_rate", self.learning_rate, ("constant", "invscaling", "adaptive"))
         if self.batch_size != "auto":
             checks.whole("batch_size", self.batch_size, 1)

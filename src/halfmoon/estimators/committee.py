@@ -11,9 +11,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from halfmoon.checks import Array
+from halfmoon.dataset import MIN_ROWS
 from halfmoon.errors import InputError
 from halfmoon.fitting import fit
-from halfmoon.tables.roles import CLASSIFICATION, MIN_ROWS, REGRESSION
+from halfmoon.options.fitting import CLASSIFICATION, REGRESSION
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -48,7 +49,14 @@ class _Committee(BaseEstimator):  # type: ignore[misc]
         check_consistent_length(table, y)
         given = self.random_state
         seed = int(given if isinstance(given, int | np.integer) else check_random_state(given).randint(2**31))
-        options = {"effort": self.effort, "time_limit": self.time_limit, "single": self.single, "progress": False}
+        options: dict[str, Any] = {
+            "effort": self.effort,
+            "time_limit": self.time_limit,
+            "single": self.single,
+            "progress": False,
+        }
+        if not isinstance(table, pd.DataFrame):  # bare numbers are features that a pipeline has already chosen
+            options["inputs"] = list(range(1, table.shape[1] + 1))
         self.model_ = fit(table, y, task=task, seed=seed, **options | (self.options or {}))
         return self
 
@@ -87,5 +95,5 @@ class CommitteeClassifier(ClassifierMixin, _Committee):  # type: ignore[misc]
         return self.model_.predict_proba(table)
 
     def predict(self, X: Any) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+        table = self._table(X, reset=False)
+        return np.asarray(self.classes_[self.model_.predict(table)])

@@ -1,149 +1,148 @@
-"""A model together with an honest account of it: scores on rows that took no part in its training."""
+"""A model together with an honest account of it: scores on rows that took no part in scaling, choosing or training.
 
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+plans                which rows train and which test
+predictions          their scores, and how far those could be luck
+baselines, insight   simpler models on the same rows, and what the model has learnt
+result               the `Evaluation`, which holds every number
+account, report      those numbers in words, and as a page; `outputs` writes the files
+encoded, comparison  a table for `train`, and for a sweep
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfmoon import checks
 from halfmoon.checks import Array
-from halfmoon.errors import InputError
-from halfmoon.evaluation.scores import Predictions, score
-from halfmoon.evaluation.trials import Judge, TestTable, Trial, importance, start_errors
-from halfmoon.files import PathLike
-from halfmoon.fitting import Fitted, Fitter, fitter_for
+from halfmoon.dataset import Dataset
+from halfmoon.dataset.fields import spaced
+from halfmoon.evaluation import insight
+from halfmoon.evaluation.baselines import BASELINES
+from halfmoon.evaluation.plans import Plan, Round, Sample, plan_for, sample_of
+from halfmoon.evaluation.predictions import Predictions, judge
+from halfmoon.evaluation.result import LEVEL, Evaluation
+from halfmoon.fitting import Fitter, announce, read_dataset
 from halfmoon.model import Model
-from halfmoon.tables.roles import Dataset
-from halfmoon.tables.splits import Split
+from halfmoon.model.heads import Classes
+from halfmoon.monitor import Monitor, watching
+from halfmoon.options import refuse_unknown, taking
+from halfmoon.options.fitting import Fitting, Roles, Testing
+from halfmoon.options.reading import Reading
+from halfmoon.recipe import Recipe
+from halfmoon.search import Found
+from halfmoon.threads import cores, work_through
+from halfmoon.training.driver import catching_interrupt
+from halfmoon.training.families import one_blas_thread
 
-TEST_SHARE, FITNET_TEST_SHARE = 0.2, 0.15
-FEWEST_TEST_ROWS = 30
-FOLDS = 5
+__all__ = ["Evaluation", "evaluate", "evaluate_dataset"]
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    model: Model  # the one to keep
-    refitted: bool  # whether it has since trained on the test rows too
-    scored: Fitted  # the one whose training scores and curves are given
-    dataset: Dataset
-    method: str  # held_out, cross_validation or test_file
-    by_time: bool
-    names: list[Any]  # of the targets; or of every class
-    predictions: dict[str, Predictions]  # for train and test; and where they exist, validation and cross_validation
-    scores: dict[str, dict[str, Any]]  # for those, and for the linear baseline on the test rows
-    importance: dict[str, float]  # each input's share, the largest first
-    coverage: float | None  # of the 90% intervals on the test rows
-    start_errors: Array  # on held-out rows, of each network alone and then of their committee
-    shared_rows: int  # of a test file, left out of training because their inputs are in it
-
-    def __repr__(self) -> str:
-        test = self.scores["test"]
-        return (
-            f"<Evaluation of {self.model}: "
-            + ", ".join(f"{k} {test[k]:.4g}" for k in ("rmse", "accuracy") if k in test)
-            + ">"
-        )
-
-    @property
-    def beats_baseline(self) -> bool:
-        """By at least 2% of the baseline's error, for every target."""
-        ours, theirs = self.scores["test"], self.scores["baseline"]
-        if "accuracy" in ours:
-            return bool(1 - ours["accuracy"] < 0.98 * (1 - theirs["accuracy"]))
-        return all(ours["by_target"][name]["rmse"] < 0.98 * theirs["by_target"][name]["rmse"] for name in self.names)
-
-    def summary(self) -> dict[str, Any]:
-        """What `halfmoon fit --json` prints."""
-        dataset, model = self.dataset, self.model
-        facts = {"task": dataset.task, "rows": len(dataset.rows), "inputs": model.inputs, "targets": model.targets}
-        facts |= {"left_out": dataset.left_out, "rows_without_target": len(dataset.table) - len(dataset.rows)}
-        facts |= {"method": self.method, "by_time": self.by_time, "refitted": self.refitted, **self.scores}
-        return facts | {
-            "importance": self.importance,
-            "interval_coverage": self.coverage,
-            "networks": len(model.networks),
-        }
-
-    def write_report(self, path: PathLike, language: str = "en") -> None:
-        """A self-contained HTML page, with its figures in a folder beside it."""
-        from halfmoon.evaluation.report import write_report  # Matplotlib takes half a second
-
-        write_report(self, Path(path), checks.choice("language", language, ("en", "zh")))
+_MOST_TRAINING_ROWS = 100_000  # to score
 
 
-def split_for(fitter: Fitter, share: float | None) -> Split | None:
-    """The training and test rows, or None if the test rows would be too few to mean much."""
-    usual = FITNET_TEST_SHARE if fitter.preset else TEST_SHARE
-    split = fitter.splitter.hold_out(usual if share is None else checks.number("split", share, above=0, below=1))
-    return split if len(np.unique(fitter.splitter.groups[split[1]])) >= FEWEST_TEST_ROWS or fitter.preset else None
+@taking(Roles, Testing, Fitting, Reading)
+def evaluate(x: Any, y: Any = None, *, progress: bool | Monitor = True, **options: Any) -> Evaluation:
+    """As `fit`, and score that way of fitting on rows that it has not seen. `test` is a table, or (x, y)."""
+    refuse_unknown(options, "evaluate", Roles, Testing, Fitting, Reading, Recipe)
+    dataset = read_dataset(x, y, **options)
+    announce(dataset, progress)
+    return evaluate_dataset(dataset, options, progress)
 
 
-def evaluate(
-    x: Any,
-    y: Any = None,
-    *,
-    test: Any = None,
-    test_sheet: str | None = None,
-    split: float | None = None,
-    refit: bool = True,
-    **options: Any,
-) -> Evaluation:
-    """As `fit`, and score the result on a share `split` of the rows (a fifth), or on `test`: a table, or (x, y).
+def evaluate_dataset(dataset: Dataset, options: dict[str, Any], progress: bool | Monitor = True) -> Evaluation:
+    """Takes the options of `Testing`, `Fitting` and `Recipe`, and passes over any others."""
+    fitter = Fitter.of(dataset, options)
+    plan = plan_for(fitter, Testing.among(options))
+    with watching(progress, "fitting") as monitor:
+        kept, trials = _carry_out(fitter, plan, monitor)
 
-    Too few test rows bring cross-validation instead. With `refit`, the chosen networks then train again on all of `x`.
-    """
-    return evaluate_with(fitter_for(x, y, options), test, test_sheet, split, refit)
+    parts: dict[str, list[Predictions]] = defaultdict(list)
+    trained = fitter.everything if plan.refit else plan.rounds[0].training
+    if fitter.brief.options.preset:
+        parts["train"].append(_predict(kept.model, sample_of(fitter, np.delete(trained, kept.held_out))))
+        parts["validation"].append(_predict(kept.model, sample_of(fitter, trained[kept.held_out])))
+    else:
+        parts["train"].append(_predict(kept.model, sample_of(fitter, spaced(trained, _MOST_TRAINING_ROWS))))
+    for trial in trials:
+        for name, part in trial.predictions.items():
+            parts[name].append(part)
+    predictions = {name: Predictions.joined(some) for name, some in parts.items()}
+    compared = predictions["test"], predictions["guess"], predictions["baseline"]
+    verdicts = {name: judge(*compared, k) for k, name in enumerate(kept.model.targets)}
+    has_skill = np.array([verdict.has_skill for verdict in verdicts.values()])
+    importance = _importance(kept.model, trials, has_skill)
+    return Evaluation(kept.model, dataset, plan, predictions, verdicts, importance, kept.curve)
 
 
-def evaluate_with(fitter: Fitter, test: Any, test_sheet: str | None, share: float | None, refit: bool) -> Evaluation:
-    dataset, everything = fitter.dataset, np.arange(len(fitter.dataset.rows))
-    if test is not None and share is not None:
-        raise InputError("pass --test or --split, not both")
-    outside = None if test is None else TestTable(dataset, fitter, test, test_sheet)
-    split = None if outside else split_for(fitter, share)
-    training = outside.unshared if outside else split[0] if split else everything
-    crossed = len(outside.rows if outside else split[1] if split else []) < FEWEST_TEST_ROWS
-    refit = refit and split is not None and not fitter.preset
-    if limit := fitter.wishes.time_limit:
-        fitter = replace(fitter, wishes=replace(fitter.wishes, time_limit=limit / (1 + FOLDS * crossed + 0.6 * refit)))
+class _Trial(NamedTuple):
+    """What one round gave."""
 
-    def trial(fitted: Fitted, part: Array) -> Trial:
-        rows = dataset.rows[part]
-        return Trial(fitted, fitted.model.encoder.values_in(dataset, rows), dataset.targets, rows)
+    predictions: dict[str, Predictions]
+    error_growth: Array | None
 
-    scored = fitter.fit(training)
-    trials = {"train": [trial(scored, training)]}
-    if fitter.preset:
-        checked = np.isin(np.arange(len(training)), scored.found.held_out)
-        trials = {"train": [trial(scored, training[~checked])], "validation": [trial(scored, training[checked])]}
-    if crossed:
-        folds = fitter.splitter.within(training).folds(FOLDS)
-        trials["cross_validation" if outside or split else "test"] = [
-            trial(fitter.fit(training[a]), training[b]) for a, b in folds
-        ]
-    if outside:
-        trials["test"] = [Trial(scored, outside.values_for(scored.model), outside.targets, outside.rows)]
-    elif split:
-        trials["test"] = [trial(scored, split[1])]
-    final = fitter.refit(scored, everything) if refit else None
 
-    judge = Judge(dataset, [field for one in trials["test"] for field in one.targets], fitter.class_weight is not None)
-    predictions = {name: Predictions.joined([judge.predictions(one) for one in some]) for name, some in trials.items()}
-    baseline = Predictions.joined([judge.predictions(one, linear=True) for one in trials["test"]])
-    return Evaluation(
-        model=final or scored.model,
-        refitted=final is not None or not (outside or split),
-        scored=scored,
-        dataset=dataset,
-        method="test_file" if outside else "held_out" if split else "cross_validation",
-        by_time=fitter.splitter.times is not None and not outside,
-        names=judge.names,
-        predictions=predictions,
-        scores={name: score(part, judge.names) for name, part in (predictions | {"baseline": baseline}).items()},
-        importance=importance(trials["test"]),
-        coverage=judge.coverage(trials["test"]),
-        start_errors=start_errors(trials["test"][0]),
-        shared_rows=len(everything) - len(training) if outside else 0,
-    )
+def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor) -> tuple[Found, list[_Trial]]:
+    """Many small fits go side by side, which keeps every core busy. A few large ones each get all the cores."""
+    parts = [one.training for one in plan.rounds] + ([fitter.everything] if plan.refit else [])
+    workers = min(cores(), len(parts)) if len(parts) > 2 else 1
+    options = fitter.brief.options
+    if options.time_limit:
+        options = replace(options, time_limit=options.time_limit / -(-len(parts) // workers))
+        fitter = replace(fitter, brief=replace(fitter.brief, options=options))
+    kept, trials, monitors = {}, {}, monitor.parts(len(parts))
+    keeper = len(parts) - 1 if plan.refit else 0
+
+    def work(k: int) -> None:
+        found = fitter.fit(parts[k], monitors[k].part(0, 0.95), max(cores() // workers, 1))
+        if k == keeper:
+            kept[k] = found
+        if k < len(plan.rounds):
+            trials[k] = _try(fitter, plan, k, found.model, monitors[k].part(0.95, 1))
+
+    with catching_interrupt() as stop, one_blas_thread([Recipe(optimizer="lm")]):
+        work_through(range(len(parts))[::-1], work, workers, stop, lambda: None)
+    if stop.is_set():
+        raise KeyboardInterrupt
+    return kept[keeper], [trials[k] for k in range(len(plan.rounds))]
+
+
+def _try(fitter: Fitter, plan: Plan, k: int, model: Model, monitor: Monitor) -> _Trial:
+    this: Round = plan.rounds[k]
+    fold = sum(one.part == this.part and one.repeat == this.repeat for one in plan.rounds[:k])
+    sample, place = this.sample, (this.repeat, fold)
+    values = sample.values(model.schema)
+    results, *bounds = model.bounds(values, LEVEL) if model.intervals else [model.results(values)]
+    predictions = {this.part: _beside_truth(model, sample, results, place, bounds)}
+    if this.part != "test":
+        return _Trial(predictions, None)
+    training = fitter.observe(this.training)
+    for name, baseline in BASELINES.items():
+        predictions[name] = _beside_truth(model, sample, baseline(model.head, training, values), place)
+    guessed = predictions["guess"]
+    if isinstance(model.head, Classes):  # the commonest class, however the model weighs its own decisions
+        predictions["guess"] = replace(guessed, named=guessed.outputs.argmax(axis=1))
+    return _Trial(predictions, insight.error_growth(model, values, sample.targets, monitor, 1 / len(plan.rounds)))
+
+
+def _predict(model: Model, sample: Sample) -> Predictions:
+    return _beside_truth(model, sample, model.results(sample.values(model.schema)))
+
+
+def _beside_truth(
+    model: Model, sample: Sample, results: Array, place: tuple[int, int] = (0, 0), bounds: list[Array] | None = None
+) -> Predictions:
+    truth, named = sample.targets, np.empty(0, int)
+    if isinstance(model.head, Classes):
+        truth, named = truth[:, 0].astype(int), model.head.decide(results)
+    ends = np.stack(bounds, axis=1) if bounds else np.empty((0, 2, 0))
+    return Predictions(sample.rows, truth, results, named, ends, sample.clusters, np.tile(place, (len(truth), 1)))
+
+
+def _importance(model: Model, trials: list[_Trial], has_skill: Array) -> dict[str, float]:
+    """Only the targets that it has learnt count."""
+    if not has_skill.any():
+        return {}
+    by_output = np.mean([trial.error_growth for trial in trials if trial.error_growth is not None], axis=0)
+    growth = (by_output * has_skill).sum(axis=1)
+    shares = np.maximum(growth, 0) / (np.maximum(growth, 0).sum() or 1)
+    return {model.schema.names[k]: float(shares[k]) for k in np.argsort(-growth, kind="stable")}

@@ -7,10 +7,16 @@ import numpy as np
 import pandas as pd
 
 from halfmoon import checks
-from halfmoon.evaluation import TEST_SHARE, split_for
-from halfmoon.fitting import Fitter
+from halfmoon.checks import Array
+from halfmoon.dataset import Dataset
+from halfmoon.dataset.splits import Split
+from halfmoon.evaluation.encoded import Encoded
+from halfmoon.evaluation.plans import FEWEST_TEST_ROWS, TEST_SHARE
+from halfmoon.model.heads import Classes, Quantities
+from halfmoon.options.fitting import Fitting, Testing
 from halfmoon.recipe import Recipe
-from halfmoon.sweeps import sweep
+from halfmoon.search.targets import settings_for
+from halfmoon.sweeps import Sweep, sweep
 
 USUAL = Recipe(optimizer="adam", learning_rate=0.01, batch_size=32, epochs=300)
 
@@ -20,56 +26,87 @@ class Comparison:
     recipe: Recipe
     measure: str  # the name of the score, which is better when lower
     validation_rows: int
-    networks: Any  # a DataFrame with a row for each network
-    ranking: Any  # and one with a row for each setting, the best first
-    scores: dict[str, Any]  # each setting's scores by its label, in that order
+    networks: pd.DataFrame  # a row for each network
+    ranking: pd.DataFrame  # a row for each setting, the best first
+    scores: dict[str, Array]  # each setting's scores by its label, in that order
 
 
 def _shown(value: Any) -> Any:
-    return "x".join(map(str, value)) or "none" if isinstance(value, tuple) else "none" if value is None else value
+    if isinstance(value, tuple):
+        return "x".join(map(str, value)) or "none"
+    return "none" if value is None else value
 
 
-def compare(
-    fitter: Fitter, share: float | None, settings: dict[str, Any], vary: dict[str, Any], seeds: int, **where: Any
-) -> Comparison:
-    """The test rows of `fit` are left untouched, so that its score of the best setting is still a fair one.
+def _validation_split(dataset: Dataset, seed: int, share: float | None) -> Split:
+    """The rows that `fit` holds out with the same `split` are left untouched, to test the best setting."""
+    splitter = dataset.splitter(seed)
+    usable, test = splitter.hold_out(share or TEST_SHARE)
+    if len(test) < FEWEST_TEST_ROWS and not share:
+        usable = np.arange(len(dataset.rows))
+    return Split(*(usable[part] for part in splitter.within(usable).hold_out(TEST_SHARE)))
 
-    `where` is the `device` or `executor` of the sweep.
-    """
-    split = split_for(fitter, share)
-    usable = split[0] if split else np.arange(len(fitter.dataset.rows))
-    training, held_out = (usable[part] for part in fitter.splitter.within(usable).hold_out(TEST_SHARE))
-    encoder, problem = fitter.prepare(training)
-    x, t = encoder.examples(fitter.dataset, fitter.dataset.rows[held_out])
-    if "optimizer" not in settings | vary and {"momentum", "nesterov"} & {*settings, *vary}:
-        settings = settings | {"optimizer": "sgd"}
-    recipe = USUAL.replace(**settings | fitter.wishes_for(problem).pinned)
-    first, validation = fitter.wishes.seed, (x, t, fitter.weights(held_out))
-    numbers = range(first, first + checks.whole("seeds", seeds, 1))
+
+def _scores(result: Sweep, data: Encoded, weights: Array | None) -> tuple[str, Array]:
+    """The same measure whatever loss the networks were trained on."""
+    head = data.head
+    if isinstance(head, Quantities):
+        errors = np.sqrt(result.validation_scores / head.width)
+        return ("rmse", head.spreads[0] * errors) if head.width == 1 else ("scaled rmse", errors)
+    if result.recipe(0).loss == head.loss:
+        return "log_loss", result.validation_scores
+    losses = np.full(len(result), np.nan)
+    for k in np.flatnonzero(np.isfinite(result.validation_scores)).tolist():
+        probabilities = head.decode(result.network(k).predict(data.test_x))[:, -head.width :]
+        losses[k] = np.average(head.errors(probabilities, data.test_t), weights=weights)
+    return "log_loss", losses
+
+
+def _train(
+    data: Encoded, settings: dict[str, Any], vary: dict[str, Any], seeds: range, balanced: bool, where: dict[str, Any]
+) -> tuple[Recipe, str, pd.DataFrame]:
+    recipe, weights, test_weights = USUAL.replace(**settings_for(data.head, settings)), None, None
+    if balanced and isinstance(data.head, Classes):
+        by_class = Classes.learn(data.head.column, balanced=True).weights
+        weights, test_weights = (by_class[rows.targets[:, 0].astype(int)] for rows in (data.training, data.test))
+    validation = data.test_x, data.test_t, test_weights
     result = sweep(
-        problem.x,
-        problem.t,
-        recipe,
-        vary=vary,
-        seeds=numbers,
-        validation=validation,
-        sample_weight=problem.weights,
-        **where,
+        data.x, data.t, recipe, vary=vary, seeds=seeds, validation=validation, sample_weight=weights, **where
     )
-
     networks = result.to_frame().astype(dict.fromkeys(vary, object))
     for name, values in result.settings.items():
         networks[name] = pd.Series(map(_shown, values.tolist()), dtype=object)
-    scores = np.where(result.stop_reasons == "diverged", np.inf, result.validation_scores)
-    measure = "loss"
-    if not encoder.classes:
-        units = np.diff(encoder.decode(np.array([[0.0], [1.0]])), axis=0).item() if t.shape[1] == 1 else 1
-        measure, scores = "rmse" if t.shape[1] == 1 else "scaled rmse", units * np.sqrt(scores / t.shape[1])
+    measure, scores = _scores(result, data, test_weights)
+    scores = np.where(result.stop_reasons == "diverged", np.inf, scores)
     networks[measure] = np.where(result.stop_reasons == "interrupted", np.nan, scores)
+    return recipe, measure, networks
 
+
+def compare(
+    dataset: Dataset, options: dict[str, Any], settings: dict[str, Any], vary: dict[str, Any], seeds: int, **where: Any
+) -> Comparison:
+    """`options` may hold seed, split and class_weight. `where` is the `device` or `executor` of the sweep."""
+    fitting = Fitting.among(options)
+    split = _validation_split(dataset, fitting.seed, Testing.among(options).split)
+    if "optimizer" not in settings | vary and {"momentum", "nesterov"} & {*settings, *vary}:
+        settings = settings | {"optimizer": "sgd"}
+    numbers, parts = range(fitting.seed, fitting.seed + checks.whole("seeds", seeds, 1)), []
+    others = {name: values for name, values in vary.items() if name != "loss"}
+    for own in [{"loss": loss} for loss in vary["loss"]] if "loss" in vary else [{}]:  # each needs its own output
+        data = Encoded.of(dataset, split, fitting, settings | own)
+        recipe, measure, networks = _train(data, settings | own, others, numbers, bool(fitting.class_weight), where)
+        parts.append(networks.assign(**own)[[*vary, *networks.columns.drop(list(others))]])
+        if (networks["stop_reason"] == "interrupted").any():
+            break
+    networks = pd.concat(parts, ignore_index=True)
+    return Comparison(recipe, measure, len(data.test_x), networks, *_ranking(networks, measure, list(vary), seeds))
+
+
+def _ranking(
+    networks: pd.DataFrame, measure: str, varied: list[str], seeds: int
+) -> tuple[pd.DataFrame, dict[str, Array]]:
     rows, labelled = [], []
     for _, group in networks.groupby(np.arange(len(networks)) // seeds):
-        finished, setting = group[measure].dropna().to_numpy(), group.iloc[0][list(vary)].to_dict()
+        finished, setting = group[measure].dropna().to_numpy(), group.iloc[0][varied].to_dict()
         spread = [np.nan] * 5
         if len(finished):
             spread = [np.median(finished), *np.quantile(finished, [0.25, 0.75, 0, 1], method="nearest")]
@@ -83,4 +120,4 @@ def compare(
     ranking = pd.DataFrame(rows).sort_values("median", kind="stable")
     ordered = dict(labelled[k] for k in ranking.index)
     ranking.insert(0, "rank", range(1, len(ranking) + 1))
-    return Comparison(recipe, measure, len(held_out), networks, ranking, ordered)
+    return ranking, ordered

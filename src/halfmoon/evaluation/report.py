@@ -1,5 +1,6 @@
 """The report of `halfmoon fit`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,32 +10,45 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import confusion_matrix, roc_curve
 
 from halfmoon.checks import Array
-from halfmoon.evaluation import FEWEST_TEST_ROWS, Evaluation, insight
-from halfmoon.evaluation.scores import Predictions
-from halfmoon.model.encoder import Category
+from halfmoon.evaluation import account
+from halfmoon.evaluation.predictions import Predictions
+from halfmoon.evaluation.result import Evaluation
+from halfmoon.messages import amount
+from halfmoon.model.heads import Classes
+from halfmoon.model.schema import Category
 from halfmoon.recipe import Recipe
 from halfmoon.report.page import BLUE, GREY, ORANGE, Page, plain
+from halfmoon.training.run import Run
 
 MOST_TARGETS, MOST_CLASSES, MOST_INPUTS = 6, 20, 20  # in figures; the tables have them all
-MOST_SAMPLES, MOST_POINTS, MOST_RESPONSES = 200, 5000, 8
+MOST_SAMPLES, MOST_POINTS = 200, 5000
 
 
 def write_report(evaluation: Evaluation, path: Path, language: str) -> None:
-    page, classes = Page("halfmoon.evaluation", language, png=True), evaluation.model.encoder.classes
-    if classes:
+    page = Page("halfmoon.evaluation", language, png=True)
+    if isinstance(evaluation.model.head, Classes):
         _draw_classes(page, evaluation)
-    for k in range(0 if classes else min(len(evaluation.names), MOST_TARGETS)):
-        _draw_samples(page, evaluation, k)
-        _draw_scatter(page, evaluation, k)
-    _draw_training(page, evaluation)
-    _draw_inputs(page, evaluation)
-    limits = {"targets": MOST_TARGETS, "samples": MOST_SAMPLES, "test_rows": FEWEST_TEST_ROWS}
-    page.write("fit.html", path, e=evaluation, search=evaluation.scored.model.search, limits=limits, Recipe=Recipe)
+    else:
+        for k in range(min(len(evaluation.names), MOST_TARGETS)):
+            _draw_samples(page, evaluation, k)
+            _draw_scatter(page, evaluation, k)
+    if evaluation.curve:
+        _draw_training(page, evaluation.curve)
+    if evaluation.importance:
+        _draw_inputs(page, evaluation)
+    limits = {"targets": MOST_TARGETS, "samples": MOST_SAMPLES}
+    page.write("fit.html", path, e=evaluation, account=account, amount=amount, limits=limits, Recipe=Recipe)
+
+
+def _known(part: Predictions, k: int) -> tuple[Array, Array]:
+    """A target's truth and predictions."""
+    is_known = ~np.isnan(part.truth[:, k])
+    return part.truth[is_known, k], part.outputs[is_known, k]
 
 
 def _draw_samples(page: Page, evaluation: Evaluation, k: int) -> None:
     test, name = evaluation.predictions["test"], plain(evaluation.names[k])
-    truth, predicted = test.truth[:, k], test.outputs[:, k]
+    truth, predicted = _known(test, k)
     with page.figure(f"samples_{k + 1}") as figure:
         axes = figure.add_subplot(xlabel=page.say("figure.sample"), ylabel=name)
         samples = np.arange(min(len(truth), MOST_SAMPLES))
@@ -54,13 +68,13 @@ def _draw_samples(page: Page, evaluation: Evaluation, k: int) -> None:
 
 
 def _draw_scatter(page: Page, evaluation: Evaluation, k: int) -> None:
-    parts = {name: part for name, part in evaluation.predictions.items() if name != "cross_validation"}
+    parts = {name: part for name, part in evaluation.predictions.items() if name in ("train", "validation", "test")}
     if "validation" in parts:  # MATLAB's four panels
-        parts["all"] = Predictions.joined(list(parts.values()))
+        parts["all"] = Predictions.joined([replace(part, bounds=parts["train"].bounds) for part in parts.values()])
     with page.figure(f"scatter_{k + 1}", 7, 3.5 * len(parts) / 2) as figure:
         panels = figure.subplots(len(parts) // 2, 2, sharex=True, sharey=True, squeeze=False).ravel()
         for axes, (name, part) in zip(panels, parts.items(), strict=True):
-            truth, predicted, every = part.truth[:, k], part.outputs[:, k], len(part.truth) // MOST_POINTS + 1
+            (truth, predicted), every = _known(part, k), len(part.truth) // MOST_POINTS + 1
             axes.plot(
                 truth[::every],
                 predicted[::every],
@@ -92,7 +106,7 @@ def _commonest(truth: Array, count: int, most: int) -> Array:
 def _draw_classes(page: Page, evaluation: Evaluation) -> None:
     test, labels = evaluation.predictions["test"], [plain(label, 16) for label in evaluation.names]
     shown = _commonest(test.truth, len(labels), MOST_CLASSES)
-    counts, side = confusion_matrix(test.truth, test.outputs.argmax(axis=1), labels=shown), 2.6 + 0.25 * len(shown)
+    counts, side = confusion_matrix(test.truth, test.named, labels=shown), 2.6 + 0.25 * len(shown)
     with page.figure("confusion", side, side) as figure:
         axes = figure.add_subplot(xlabel=page.say("figure.predicted"), ylabel=page.say("figure.actual"))
         axes.imshow(counts, "Blues", vmin=0)
@@ -117,29 +131,15 @@ def _draw_classes(page: Page, evaluation: Evaluation) -> None:
         axes.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def _draw_training(page: Page, evaluation: Evaluation) -> None:
-    run, (*alone, together) = evaluation.scored.found.curve, evaluation.start_errors
-    with page.figure("learning", 8 if alone[1:] else 5, 2.8) as figure:
-        axes = figure.add_subplot(
-            1, 1 + bool(alone[1:]), 1, xlabel=page.say("figure.epoch"), ylabel=page.say("figure.loss")
-        )
+def _draw_training(page: Page, run: Run) -> None:
+    with page.figure("learning", 5, 2.8) as figure:
+        axes = figure.add_subplot(xlabel=page.say("figure.epoch"), ylabel=page.say("figure.loss"))
         for name, losses in (("train", run.losses), ("validation", run.validation_losses)):
             if losses is not None:
-                axes.semilogy(
-                    np.arange(1, len(losses) + 1),
-                    np.maximum(losses, 1e-30),
-                    label=page.say(f"part.{name}"),
-                    linewidth=1.1,
-                )
+                epochs = np.arange(1, len(losses) + 1)
+                axes.semilogy(epochs, np.maximum(losses, 1e-30), label=page.say(f"part.{name}"), linewidth=1.1)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend()
-        if alone[1:]:
-            axes = figure.add_subplot(1, 2, 2, xlabel=page.say("figure.start"), ylabel=page.say("figure.scaled_error"))
-            axes.plot(np.arange(1, len(alone) + 1), alone, "o", markersize=4, label=page.say("figure.alone"))
-            axes.axhline(together, color=ORANGE, label=page.say("figure.committee"))
-            axes.set_ylim(0, 1.1 * max(alone) or 1)
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-            axes.legend(loc="lower right")
 
 
 def _draw_inputs(page: Page, evaluation: Evaluation) -> None:
@@ -150,19 +150,14 @@ def _draw_inputs(page: Page, evaluation: Evaluation) -> None:
         axes.set_yticks(range(len(ranked)), list(map(plain, ranked)))
         axes.invert_yaxis()
 
-    rows = evaluation.dataset.rows
-    values, ranked = (
-        model.encoder.values_in(evaluation.dataset, rows[:: len(rows) // 10_000 + 1]),
-        ranked[:MOST_RESPONSES],
-    )
-    classes, columns = model.encoder.classes, min(len(ranked), 4 if len(ranked) > 6 else 3)
+    ranked = ranked[: len(evaluation.responses)]
+    classes = list(model.classes) if isinstance(model.head, Classes) else None
+    columns = min(len(ranked), 4 if len(ranked) > 6 else 3)
     series = list(range(len(classes)))[len(classes) == 2 : 10] if classes else [0]
     with page.figure("responses", 1 + 1.75 * max(columns, 2), 0.4 + 1.9 * -(-len(ranked) // columns)) as figure:
         panels = figure.subplots(-(-len(ranked) // columns), columns, sharey=True, squeeze=False).ravel()
-        for axes, name in zip(panels, ranked, strict=False):
-            k = model.inputs.index(name)
-            settings, means = insight.response(model, values, k)
-            lines = _draw_response(axes, model.encoder.inputs[k], settings, means[:, series])
+        for axes, (k, settings, means) in zip(panels, evaluation.responses, strict=False):
+            lines = _draw_response(axes, model.schema.columns[k], settings, means[:, series])
         for axes in panels[len(ranked) :]:
             axes.remove()
         figure.supylabel(page.say("figure.probability") if classes else plain(model.targets[0]), fontsize=9)

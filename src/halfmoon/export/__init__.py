@@ -1,26 +1,45 @@
-"""A model as a file that runs without halfmoon. Each takes raw inputs and gives original units or labels."""
+"""A model as a file that runs without halfmoon. Each takes raw inputs and gives original units or labels.
 
-import re
+Every format prints `Model.program()`, so none of them knows how a column is scaled or a class decoded.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from halfmoon import checks
 from halfmoon.errors import InputError, needing
-from halfmoon.export.source import LANGUAGES, source_code
+from halfmoon.export.source import source_code
 from halfmoon.files import PathLike, write
 from halfmoon.model import Model
 
-FORMATS = ("onnx", *LANGUAGES)
+
+class Format(NamedTuple):
+    suffix: str
+    render: Callable[[Model, str], str | bytes]  # from the model and the file's name, without its suffix
 
 
-def export(model: Model, to: str, path: PathLike) -> None:
+def _onnx(model: Model, name: str) -> bytes:
+    with needing("onnx", "exporting to ONNX"):
+        from halfmoon.export.graph import onnx_bytes
+    return onnx_bytes(model)
+
+
+FORMATS = {
+    "python": Format(".py", partial(source_code, "python")),
+    "c": Format(".c", partial(source_code, "c")),
+    "matlab": Format(".m", partial(source_code, "matlab")),
+    "onnx": Format(".onnx", _onnx),
+}
+
+
+def export(model: Any, to: str, path: PathLike) -> None:
+    """A model of another kind, such as a series', has `exported(to, name)` for the formats that it can give."""
     to, name = checks.choice("to", to, FORMATS), Path(path).stem
-    if to == "onnx":
-        with needing("onnx", "exporting to ONNX"):
-            from halfmoon.export.graph import onnx_bytes
-        write(path, onnx_bytes(model))
-    elif to != "python" and not re.fullmatch(r"[A-Za-z]\w{0,40}", name, re.ASCII):
-        raise InputError(
-            f"the file gives the function its name, so use a letter and then letters, digits or _, not {name!r}"
-        )
+    if isinstance(model, Model):
+        write(path, FORMATS[to].render(model, name))
+    elif hasattr(model, "exported"):
+        write(path, model.exported(to, name))
     else:
-        write(path, source_code(model, to, name))
+        raise InputError("only a model can be exported, and not a {kind}", kind=type(model).__name__)

@@ -1,74 +1,67 @@
-"""A model as source code. A user's text appears only as escaped ASCII, in strings and comments alike."""
+"""A model as source code: its program, and around it the little that reads cells and names classes."""
 
 import json
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 import numpy as np
 
+from halfmoon.errors import InputError
+from halfmoon.export.languages import PRINTERS
 from halfmoon.model import Model
-from halfmoon.model.encoder import BEND
-from halfmoon.tracing import spell
+from halfmoon.model.heads import Classes
 
-_OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
-
-
-def _c_string(text: Any) -> str:
-    """Octal escapes for all but plain letters, which also rules out trigraphs and the end of a comment."""
-    return '"' + re.sub(rb"[^\w .,()-]", lambda byte: b"\\%03o" % byte[0][0], str(text).encode()).decode() + '"'
-
-
-def _matlab_string(text: Any) -> str:
-    if str(text).isascii() and str(text).isprintable():
-        return "'" + str(text).replace("'", "''") + "'"
-    return f"native2unicode(uint8({list(str(text).encode())}), 'UTF-8')"
+# MATLAB's and Octave's keywords, and the functions that an export calls. A file of such a name would hide them.
+_RESERVED = re.compile(
+    "arguments|break|case|catch|classdef|continue|do|else|elseif|end|end(_try_catch|_unwind_protect|arguments|classdef|"
+    "enumeration|events|for|function|if|methods|parfor|properties|spmd|switch|while)|enumeration|events|for|function|"
+    "global|if|methods|otherwise|parfor|persistent|properties|return|spmd|switch|try|until|unwind_protect(_cleanup)?|"
+    "while|abs|asinh|atan|cellfun|char|cos|double|error|exp|Inf|iscell|iscolumn|isempty|ismember|isnan|isvector|log|"
+    "log1p|max|min|NaN|native2unicode|num2cell|num2str|numel|reshape|sin|size|sqrt|sum|tanh|uint8|zeros"
+)
 
 
-class Language(NamedTuple):
-    string: Callable[[Any], str]
-    functions: dict[str, str]  # where its name differs from NumPy's
-    prefix: str = ""  # of a function
-    elementwise: str = ""  # of * and /
-
-    def emit(self, name: str, *operands: Any) -> str:
-        if name == "negative":
-            return f"(-{operands[0]})"
-        if sign := _OPERATORS.get(name):
-            return f"({operands[0]} {self.elementwise * (sign in '*/')}{sign} {operands[1]})"
-        return f"{self.prefix}{self.functions.get(name, name)}({', '.join(map(str, operands))})"
-
-
-LANGUAGES = {
-    "c": Language(_c_string, {"absolute": "fabs", "maximum": "fmax", "minimum": "fmin"}),
-    "python": Language(ascii, {}, prefix="np."),
-    "matlab": Language(_matlab_string, {"absolute": "abs", "maximum": "max", "minimum": "min"}, elementwise="."),
-}
+def function_name(to: str, stem: str) -> str:
+    """From the file's name. MATLAB calls a function by that very name, so there it must be one."""
+    if to != "matlab":
+        name = re.sub(r"\W", "_", stem, flags=re.ASCII).strip("_")[:40]
+        return name if name[:1].isalpha() else f"model_{name}".rstrip("_")
+    if not re.fullmatch(r"[A-Za-z]\w{0,40}", stem, re.ASCII):
+        problem = "the file gives the function its name, so use a letter and then letters, digits or _, not {name!r}"
+        raise InputError(problem, name=stem)
+    if _RESERVED.fullmatch(stem):
+        problem = "the file gives the function its name, and MATLAB has its own use for {name!r}; try {other!r}"
+        raise InputError(problem, name=stem, other=f"{stem}_model")
+    return stem
 
 
-def source_code(model: Model, to: str, name: str) -> str:
-    language = LANGUAGES[to]
+def render(package: str, to: str, **context: Any) -> str:
+    """The template for a language, from a package's templates/."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("halfmoon.export"),
+        loader=jinja2.PackageLoader(package),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "string": language.string,
+        "string": PRINTERS[to].string,
         "remark": json.dumps,  # one line of ASCII, for a comment that runs to the end of the line
         "numbers": lambda values: ", ".join(map(repr, np.ravel(values).tolist())),
     }
-    used = dict.fromkeys(one for network in model.networks for one in network.activations if one != "softmax")
-    return environment.get_template(f"{to}.txt").render(
+    return environment.get_template(f"{to}.txt").render(context)
+
+
+def source_code(to: str, model: Model, stem: str) -> str:
+    name, head = function_name(to, stem), model.head
+    return render(
+        "halfmoon.export",
+        to,
         name=name,
-        networks=model.networks,
-        inputs=model.encoder.inputs,
-        targets=model.encoder.targets,
-        classes=model.encoder.classes,
-        activations={one: spell(one, "n", language.emit) for one in used},
-        bend=BEND,
-        widest=max(max(network.sizes) for network in model.networks),
+        function=PRINTERS[to](model.program(), "results" if to == "python" else f"{name}_results").function(),
+        inputs=model.schema.columns,
+        targets=model.targets,
+        classes=head.column.labels if isinstance(head, Classes) else None,
+        weights=head.weights if isinstance(head, Classes) else None,
     )

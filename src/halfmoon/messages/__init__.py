@@ -74,10 +74,16 @@ class Message:
                 yield from value.options()
 
 
+class _Series(tuple[Any, ...]):
+    """Values to be written with commas between."""
+
+
 def _worded(value: Any, language: str, spell: Spelling) -> Any:
     if isinstance(value, Message):
         return value.worded(language, spell)
-    return spell(value) if isinstance(value, Option) else value
+    if isinstance(value, Option):
+        return spell(value)
+    return ", ".join(str(_worded(one, language, spell)) for one in value) if isinstance(value, _Series) else value
 
 
 def either(choices: Iterable[Any]) -> Any:
@@ -94,8 +100,8 @@ def in_turn(parts: Iterable[Any]) -> Any:
 
 def listed(names: Iterable[Any], most: int = 25) -> Message:
     """a, b, c and 12 more."""
-    texts = [str(name) for name in names]
-    shown = ", ".join(texts[:most])
+    texts = [name if isinstance(name, Message) else str(name) for name in names]
+    shown = _Series(texts[:most])
     if len(texts) <= most:
         return Message("{names}", names=shown)
     return Message("{names} and {more:,} more", names=shown, more=len(texts) - most)
@@ -109,3 +115,13 @@ def catalogue(language: str) -> dict[str, str]:
 
 def translated(template: str, language: str) -> str:
     return template if language == "en" else catalogue(language).get(template, template)
+
+
+def amount(value: float | None, digits: int = 4) -> str:
+    """To so many significant digits, as people write it: 50,250 and not 5.025e+04."""
+    if value is None:
+        return "\N{EN DASH}"
+    rounded = float(f"{value:.{digits}g}")
+    if 1000 <= abs(rounded) < 1e15:
+        return f"{rounded:,.0f}" if abs(rounded) >= 10 ** (digits - 1) else f"{rounded:,.{digits}g}"
+    return f"{rounded:.{digits}g}"

@@ -43,11 +43,11 @@ def flag(help: str, default: bool | None = False) -> Any:
     return declare("flag", help, default, checks.flag)
 
 
-def whole(help: str, default: int | None = None, **limits: int) -> Any:
+def whole(help: str, default: int | None = None, **limits: Any) -> Any:
     return declare("whole", help, default, partial(checks.whole, **limits))
 
 
-def number(help: str, default: float | None = None, **limits: float) -> Any:
+def number(help: str, default: float | None = None, **limits: Any) -> Any:
     return declare("number", help, default, partial(checks.number, **limits))
 
 

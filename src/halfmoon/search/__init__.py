@@ -1,148 +1,107 @@
-"""Chooses a committee for a problem, without ever seeing a test row.
+"""From observations and their folds to a `Model`, without ever seeing a test row.
 
-1. Every candidate recipe trains on a fold or two, and all but the best few are dropped.
-2. Those train on more folds. The winners are the subset whose average predicts the held-out rows best.
-3. The winners train again from many starts, on all the rows. Their average is the model.
-
-The held-out errors of step 2 also calibrate the prediction intervals.
+observations         the training rows as matrices
+candidates           the encodings and recipes worth trying, and the budget
+stages, presets      the search itself, or MATLAB's way in its place
+contest, blend       candidates on folds, and their votes
+trainer, ridge       networks on all cores, and the exact linear model
+targets              the head
+uncertainty          the domain and the intervals
 """
 
-import time
-from dataclasses import dataclass
-from itertools import cycle, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from halfmoon.checks import Array
+from halfmoon.dataset.fields import spaced
+from halfmoon.dataset.splits import Split
 from halfmoon.errors import InputError
-from halfmoon.network import Network
-from halfmoon.recipe import Recipe
-from halfmoon.search.candidates import budget, candidates
-from halfmoon.search.contest import Contest
-from halfmoon.search.trainer import Job, Problem, Trainer, training
-from halfmoon.tables.splits import Split, Splitter
-from halfmoon.training import Run
+from halfmoon.messages import Message
+from halfmoon.model import Model
+from halfmoon.model.ensemble import Ensemble
+from halfmoon.model.heads import Quantities
+from halfmoon.monitor import Monitor
+from halfmoon.search.candidates import budget
+from halfmoon.search.observations import Observations
+from halfmoon.search.presets import follow_preset
+from halfmoon.search.stages import Brief, Choice, choose
+from halfmoon.search.trainer import training
+from halfmoon.search.uncertainty import Uncertainty
+from halfmoon.threads import cores
+from halfmoon.training.run import Run
 
-FINALISTS = 3
-_FINAL_SHARE = 0.22  # of the budget
-_MANY_ROWS = 4000  # from here a tenth of the rows is enough to judge by
-_FEWEST_TO_CHOOSE_BY = 10  # distinct rows
-_MOST_STARTS = {"quick": 6, "normal": 16, "thorough": 48}
-_FITNET_VALIDATION = 15 / 85
+__all__ = ["Brief", "Found", "Observations", "search"]
 
-FITNET = {"hidden": (10,), "optimizer": "lm", "init": "nguyen_widrow", "epochs": 1000, "patience": 6}
-
-
-@dataclass(frozen=True)
-class Wishes:
-    pinned: dict[str, Any]  # Recipe fields
-    seed: int = 0
-    effort: str = "normal"
-    time_limit: float | None = None
-    single: bool = False
-    progress: bool = True
-
-    def deadline(self, began: float, share: float) -> float:
-        return began + share * (self.time_limit or np.inf)
-
-    def start(self, k: int) -> int:
-        """The seed of the search's kth start."""
-        return (self.seed * 1000 + k) % 2**63
+_MOST_NOISE_MODELS = 8  # targets
+_MOST_MISSES = 20_000  # to calibrate by
 
 
-@dataclass(frozen=True)
-class Found:
-    networks: list[Network]
-    plan: list[Recipe]  # one for each start on all the rows
-    held_out: Array  # rows
-    outputs: Array  # for those rows, from networks that did not train on them
-    curve: Run  # of a winner, with its validation losses
-    summary: dict[str, Any]
+class Found(NamedTuple):
+    model: Model
+    held_out: Array  # the rows by which it was chosen
+    curve: Run | None  # of a winner, with its validation losses
 
 
-def search(problem: Problem, splitter: Splitter, wishes: Wishes) -> Found:
-    began, shape, stops = time.monotonic(), problem.shape, "patience" in wishes.pinned
-    cycles, many = budget(shape.rows, wishes.effort, wishes.time_limit), shape.rows >= _MANY_ROWS
-    tenths = many and splitter.times is None
-    folds = splitter.folds(10 if tenths else 5)[::-1]  # in time order, the latest first
-    recipes = candidates(shape, wishes.pinned, cycles, wishes.effort, wishes.single)
-    if splitter.groups.max() + 1 < _FEWEST_TO_CHOOSE_BY:  # such as a truth table, where no row says much of another
-        recipes = [next((recipe for recipe in recipes if sum(recipe.hidden) >= 6), recipes[-1])]
+def search(
+    observations: Observations, folds: list[Split], brief: Brief, monitor: Monitor, threads: int | None = None
+) -> Found:
+    """If some rows train in no fold, as the latest do not, the winners train again on all of them."""
+    options, teams = brief.options, _measured_together(observations.targets)
+    allowed = budget(len(observations), options) * len(teams) ** 0.5
+    with training(monitor, allowed, options.time_limit, threads or cores()) as trainer:
+        choices = []
+        for rows, targets in teams:
+            part = (
+                observations if len(teams) == 1 and len(rows) == len(observations) else observations.part(rows, targets)
+            )
+            way = follow_preset if options.preset else choose
+            choice = way(part, _within(folds, rows, part), brief, trainer, allowed / len(teams))
+            head = (
+                choice.head.calibrated(choice.outputs, part.targets[choice.held_out])
+                if not options.preset
+                else choice.head
+            )
+            choices.append(choice._replace(head=head, held_out=rows[choice.held_out]))
 
-    with training(problem, cycles, wishes.progress) as trainer:
-        contest = Contest(problem, folds, trainer, wishes.start, stops)
-        first = contest.round(recipes, 1 if many else 2 if shape.rows > 100 else 5, wishes.deadline(began, 0.45))
-        finalists = list(first.errors)[:FINALISTS]
-        more = max(int(_FINAL_SHARE * cycles / sum(map(shape.cycles, finalists))), not many)
-        final = contest.round(finalists, first.folds + more, wishes.deadline(began, 0.65))
-        winners = contest.best_team(final, most=1 if wishes.single else FINALISTS)
-
-        from_folds = [run.network for recipe in winners for run in contest.runs[recipe]]
-        affordable = (cycles - trainer.spent) / np.mean([shape.cycles(recipe) for recipe in winners])
-        starts = int(np.clip(affordable // 2 * 2, 2 if tenths else 4, _MOST_STARTS[wishes.effort]))
-        plan = list(islice(cycle(winners), starts))
-        networks = train_committee(trainer, problem, plan, wishes, began, folds if stops else None)
-    if wishes.single:
-        networks = [most_typical(networks or from_folds, problem)]
-    elif tenths or not networks:  # networks that trained on nine tenths of the rows are as good as new ones
-        networks += from_folds
-
-    rows = [
-        {
-            "recipe": recipe.changes(),
-            "folds": len(runs := contest.runs[recipe]),
-            "first_error": first.errors.get(recipe),
-            "final_error": final.errors.get(recipe),
-            "winner": recipe in winners,
-            "effective_parameters": runs[0].effective_parameters if runs else None,
-        }
-        for recipe in dict.fromkeys([*first.errors, *recipes])
-    ]
-    held_out, outputs = contest.blend(winners, final.folds)
-    summary: dict[str, Any] = {"candidates": rows, "first_folds": first.folds, "final_folds": final.folds}
-    summary |= {"error": problem.error(held_out, outputs)}
-    return Found(networks, plan, held_out, outputs, contest.runs[winners[0]][0], summary)
+        trainer.begin(Message("calibrating"))
+        relevance = np.sum([choice.relevance for choice in choices], axis=0)
+        is_few = observations.targets.shape[1] <= _MOST_NOISE_MODELS
+        uncertainty, intervals = Uncertainty(observations, relevance, trainer if is_few else None, options.seed), {}
+        for choice, (_, targets) in zip(choices, teams, strict=True):
+            if isinstance(choice.head, Quantities):
+                held_out = observations.part(spaced(choice.held_out, _MOST_MISSES), targets)
+                outputs, t = spaced(choice.outputs, _MOST_MISSES), choice.head.encode(held_out.targets)
+                for k, target in enumerate(targets):
+                    intervals[target] = uncertainty.interval(held_out, outputs[:, k], t[:, k])
+    ensemble, head = _joined(choices, [targets for _, targets in teams])
+    ordered = tuple(intervals[target] for target in sorted(intervals))
+    model = Model(observations.schema, ensemble, head, ordered, uncertainty.domain, search=choices[0].summary)
+    return Found(model, choices[0].held_out, choices[0].curve)
 
 
-def train_committee(
-    trainer: Trainer, problem: Problem, plan: list[Recipe], wishes: Wishes, began: float, folds: list[Split] | None
-) -> list[Network]:
-    """A start for each recipe of the plan. With `folds`, each stops on one of them in turn."""
-    jobs = [
-        Job(recipe, wishes.start(100 + k), folds[k % len(folds)] if folds else None, "stop" if folds else None)
-        for k, recipe in enumerate(plan)
-    ]
-    runs = trainer.train(jobs, wishes.deadline(began, 0.95))
-    return [run.network for run in runs if run and run.stop_reason not in ("diverged", "time_limit")]
+def _measured_together(targets: Array) -> list[tuple[Array, Array]]:
+    """Rows and targets. Targets that are known in the same rows share their networks."""
+    teams: dict[bytes, list[int]] = {}
+    for k, column in enumerate(targets.T):
+        teams.setdefault(np.isnan(column).tobytes(), []).append(k)
+    return [(np.flatnonzero(~np.isnan(targets[:, team[0]])), np.array(team)) for team in teams.values()]
 
 
-def most_typical(networks: list[Network], problem: Problem) -> Network:
-    """The one nearest to the average of them all, which is the best guess at the truth."""
-    outputs = np.array([network.predict(problem.x[:: len(problem.x) // 5000 + 1]) for network in networks])
-    return networks[int(np.square(outputs - outputs.mean(axis=0)).sum(axis=(1, 2)).argmin())]
+def _within(folds: list[Split], rows: Array, part: Observations) -> list[Split]:
+    """The folds as indices into some of their rows."""
+    places = np.full(max(one.max() for fold in folds for one in (*fold, rows)) + 1 if len(rows) else 0, -1)
+    places[rows] = np.arange(len(rows))
+    kept = [Split(*(places[one][places[one] >= 0] for one in fold)) for fold in folds] if len(rows) else []
+    if not (kept := [fold for fold in kept if len(fold.training) and len(fold.held_out)]):
+        raise InputError(
+            "too few rows have a value of {name!r} for any to be held out", name=part.target_columns[0].name
+        )
+    return kept
 
 
-def retrain(problem: Problem, splitter: Splitter, plan: list[Recipe], wishes: Wishes) -> list[Network]:
-    """The committee of an earlier search, on other rows. Empty if time ran out."""
-    with training(problem, sum(map(problem.shape.cycles, plan)), wishes.progress) as trainer:
-        folds = splitter.folds(5) if "patience" in wishes.pinned else None
-        networks = train_committee(trainer, problem, plan, wishes, time.monotonic(), folds)
-    return [most_typical(networks, problem)] if wishes.single and networks else networks
-
-
-def fitnet(problem: Problem, splitter: Splitter, wishes: Wishes) -> Found:
-    """MATLAB's default: one start of one network, stopped on a validation set."""
-    optimizer = {"optimizer": wishes.pinned.get("optimizer", FITNET["optimizer"])}
-    recipe, split = Recipe().replace(**FITNET | optimizer | wishes.pinned), splitter.hold_out(_FITNET_VALIDATION)
-    with training(problem, problem.shape.cycles(recipe), wishes.progress) as trainer:
-        (run,) = trainer.train([Job(recipe, wishes.seed, split, "stop")], wishes.deadline(time.monotonic(), 1))
-    if not run or run.stop_reason == "diverged":
-        raise InputError("the network diverged; lower learning_rate")
-    summary = {
-        "preset": "fitnet",
-        "recipe": recipe.changes(),
-        "stop_reason": run.stop_reason,
-        "epochs": len(run.losses),
-    }
-    return Found([run.network], [], split[1], run.network.predict(problem.x[split[1]]), run, summary)
+def _joined(choices: list[Choice], places: list[Array]) -> tuple[Ensemble, Any]:
+    if len(choices) == 1:
+        return choices[0].ensemble, choices[0].head
+    heads = [choice.head for choice in choices if isinstance(choice.head, Quantities)]
+    return Ensemble.side_by_side([choice.ensemble for choice in choices], places), Quantities.joined(heads, places)

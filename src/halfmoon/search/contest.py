@@ -1,59 +1,157 @@
-"""Recipes compared on the same folds, in rounds that each reuse the networks of the last."""
+"""Candidates compared on the same folds. Every network that it trains is kept, to be a member of the model."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfmoon.checks import Array
-from halfmoon.errors import InputError
-from halfmoon.recipe import Recipe
-from halfmoon.search.trainer import Job, Problem, Trainer
-from halfmoon.tables.splits import Split
-from halfmoon.training import Run
+from halfmoon.checks import Array, is_sparse
+from halfmoon.dataset.fields import spaced
+from halfmoon.dataset.splits import Split
+from halfmoon.model.heads import Head
+from halfmoon.model.influence import cost_of_shuffling, shuffled_outputs
+from halfmoon.model.transforms import Encoding, plain_encoding, ramp_encoding, smooth_encoding
+from halfmoon.network import Network
+from halfmoon.search.candidates import RIDGE, Candidate
+from halfmoon.search.observations import Observations, dense
+from halfmoon.search.ridge import RidgePath, best_decay
+from halfmoon.search.trainer import Exercise, Trainer, cycles_to_train
+from halfmoon.training.run import Run
+
+_RELEVANCE_PRODUCTS = 2e7
+_FOCUS = 0.35  # the power of an input's relevance by which it is scaled
+_MOST_RAMP_CELLS = 6e7
 
 
-class Round(NamedTuple):
-    folds: int  # that every recipe in it finished
-    errors: dict[Recipe, float]  # on those folds, the lowest first
+class Trial(NamedTuple):
+    """A candidate on one fold."""
+
+    network: Network
+    outputs: Array  # for the fold's held-out rows
+    run: Run | None = None
+
+
+class Features:
+    """Each encoding of the observations, made when it is first needed."""
+
+    def __init__(self, observations: Observations, dtype: str) -> None:
+        self._observations, self._dtype = observations, dtype
+        self._encodings: dict[str, Encoding] = {}
+        self._matrices: dict[str, Any] = {}
+
+    def encoding(self, name: str) -> Encoding:
+        if name not in self._encodings:
+            self._encodings[name] = self._learn(name)
+        return self._encodings[name]
+
+    def _learn(self, name: str) -> Encoding:
+        columns, sample, rows = self._observations.schema.columns, self._observations.sample, len(self._observations)
+        if name == "plain":
+            return plain_encoding(columns, sample)
+        count = int(min(np.clip(rows**0.5 / 3, 4, 24), _MOST_RAMP_CELLS / rows / len(columns), 600 / len(columns)))
+        if name == "smooth":
+            return smooth_encoding(columns, sample)
+        return ramp_encoding(columns, sample, count) if count > 2 else self.encoding("smooth")
+
+    def matrix(self, name: str) -> Any:
+        name = (
+            next(other for other, one in self._encodings.items() if one is self.encoding(name))
+            if name in self._encodings
+            else name
+        )
+        if name not in self._matrices:
+            self._matrices[name] = self._observations.features(self.encoding(name), self._dtype)
+        return self._matrices[name]
 
 
 class Contest:
-    """`seed_of` gives each fold's seed. With `stops`, a network stops on its fold's held-out rows."""
-
     def __init__(
-        self, problem: Problem, folds: list[Split], trainer: Trainer, seed_of: Callable[[int], int], stops: bool
+        self, features: Features, head: Head, t: Array, folds: list[Split], trainer: Trainer, seed: int
     ) -> None:
-        self._problem, self._folds, self._trainer, self._seed_of, self._stops = problem, folds, trainer, seed_of, stops
-        self.runs: dict[Recipe, list[Run]] = defaultdict(list)  # one for each fold so far
-        self._outputs: dict[Recipe, list[Array]] = defaultdict(list)  # on those folds' held-out rows
+        self.features, self.head, self.t, self.folds = features, head, t, folds
+        self._trainer, self._seed = trainer, seed
+        self.trials: dict[Candidate, list[Trial]] = defaultdict(list)  # one for each fold so far
+        self._relevances: dict[int, Array] = {}  # by fold
 
-    def _job(self, recipe: Recipe, fold: int) -> Job:
-        return Job(recipe, self._seed_of(fold), self._folds[fold], "stop" if self._stops else None if fold else "watch")
+    def cycles(self, candidate: Candidate) -> float:
+        """For one fold."""
+        if candidate is RIDGE:
+            return 0
+        features = len(self.features.encoding(candidate.encoding))
+        return cycles_to_train(candidate.recipe, len(self.folds[0].training), features, self.head.width)
 
-    def round(self, recipes: list[Recipe], folds: int, deadline: float) -> Round:
-        """Bring each recipe up to this many folds. One that diverges on the first, or gets no time, drops out."""
-        folds = min(folds, len(self._folds))
-        wanted = [(recipe, k) for k in range(folds) for recipe in recipes if k >= len(self.runs[recipe])]
-        runs = self._trainer.train([self._job(*one) for one in wanted], deadline)
-        for (recipe, k), run in zip(wanted, runs, strict=True):
-            if run and run.stop_reason != "diverged" and k == len(self.runs[recipe]):
-                self.runs[recipe].append(run)
-                self._outputs[recipe].append(run.network.predict(self._problem.x[self._folds[k][1]]))
-        sound = [recipe for recipe in recipes if self.runs[recipe]]
-        if not sound:
-            raise InputError("every network diverged; lower learning_rate, or leave it to the search")
-        folds = min(len(self.runs[recipe]) for recipe in sound)
-        errors = {recipe: self._problem.error(*self.blend([recipe], folds)) for recipe in sound}
-        return Round(folds, dict(sorted(errors.items(), key=lambda item: item[1])))
+    def seed(self, start: int) -> int:
+        return (self._seed * 1000 + start) % 2**63
 
-    def blend(self, team: Sequence[Recipe], folds: int) -> tuple[Array, Array]:
-        """The held-out rows of the first folds, and the team's average outputs for them."""
-        outputs = np.mean([np.concatenate(self._outputs[recipe][:folds]) for recipe in team], axis=0)
-        return np.concatenate([rows for _, rows in self._folds[:folds]]), outputs
+    def exercise(self, candidate: Candidate, split: Split, start: int, relevance: Array | None) -> Exercise:
+        encoding, x = self.features.encoding(candidate.encoding), self.features.matrix(candidate.encoding)
+        centres = None if is_sparse(x) else x[spaced(split.training, 5000)].mean(axis=0, dtype=float)
+        gains = None
+        if candidate.is_focused and relevance is not None:
+            gains = (relevance / (relevance.max() or 1) + 1e-4)[encoding.columns] ** _FOCUS
+        keeps_last = candidate.recipe.optimizer == "bayes" and candidate.recipe.patience == candidate.recipe.epochs
+        return Exercise(candidate.recipe, self.seed(start), x, self.t, split, centres, gains, keeps_last=keeps_last)
 
-    def best_team(self, final: Round, most: int) -> Sequence[Recipe]:
-        teams = (team for size in range(1, most + 1) for team in combinations(final.errors, size))
-        return min(teams, key=lambda team: self._problem.error(*self.blend(team, final.folds)))
+    def advance(self, candidates: Sequence[Candidate], folds: int, share_of_time: float) -> None:
+        """Bring each up to this many folds. One that diverges, or gets no time, stays where it was."""
+        if RIDGE in candidates and not self.trials[RIDGE]:
+            self._solve_ridge()
+        for is_focused in (False, True):
+            wanted = [
+                (one, k)
+                for k in range(min(folds, len(self.folds)))
+                for one in candidates
+                if one.is_focused == is_focused and k >= len(self.trials[one])
+            ]
+            if is_focused:
+                self._learn_relevances(sorted({k for _, k in wanted}))
+            exercises = [self.exercise(one, self.folds[k], k, self._relevances.get(k)) for one, k in wanted]
+            for (one, k), run in zip(wanted, self._trainer.train(exercises, share_of_time), strict=True):
+                if run and k == len(self.trials[one]):
+                    self._record(one, run.network, run)
+
+    def _record(self, candidate: Candidate, network: Network, run: Run | None = None) -> None:
+        x = self.features.matrix(candidate.encoding)[self.folds[len(self.trials[candidate])].held_out]
+        self.trials[candidate].append(Trial(network, network.predict(x), run))
+
+    def _solve_ridge(self) -> None:
+        x = self.features.matrix(RIDGE.encoding)
+        paths = self._trainer.each([partial(RidgePath, x, self.t, fold.training) for fold in self.folds])
+        self.ridge_decay = best_decay(paths, x, self.t, self.folds)
+        for path in paths:
+            self._record(RIDGE, path.network(self.ridge_decay))
+
+    def _learn_relevances(self, folds: list[int]) -> None:
+        """On each fold, from the best candidate that has trained there."""
+        new = [k for k in folds if k not in self._relevances and self.ranked(self.trials, k + 1)]
+        jobs = [partial(self.relevance, self.ranked(self.trials, k + 1)[0], k) for k in new]
+        self._relevances |= zip(new, self._trainer.each(jobs), strict=True)
+
+    def relevance(self, candidate: Candidate, fold: int) -> Array:
+        """For each input, the mean squared movement of the outputs when it is shuffled among the training rows."""
+        network, owners = self.trials[candidate][fold].network, self.features.encoding(candidate.encoding).columns
+        inputs = int(self.features.encoding("plain").columns.max()) + 1
+        count = int(np.clip(_RELEVANCE_PRODUCTS / inputs / cost_of_shuffling(network), 32, 1000))
+        x = dense(self.features.matrix(candidate.encoding)[spaced(self.folds[fold].training, count)])
+        return np.asarray(
+            np.square(shuffled_outputs(network, x, owners, inputs) - network.predict(x)).mean(axis=(1, 2))
+        )
+
+    def mean_relevance(self) -> Array | None:
+        return np.mean(list(self._relevances.values()), axis=0) if self._relevances else None
+
+    def held_out(self, folds: int) -> Array:
+        return np.concatenate([fold.held_out for fold in self.folds[:folds]])
+
+    def outputs(self, candidate: Candidate, folds: int) -> Array:
+        return np.concatenate([trial.outputs for trial in self.trials[candidate][:folds]])
+
+    def error(self, candidate: Candidate, folds: int) -> float:
+        return float(self.head.errors(self.outputs(candidate, folds), self.t[self.held_out(folds)]).mean())
+
+    def ranked(self, candidates: Any, folds: int) -> list[Candidate]:
+        """Those that have trained on this many folds, the best first."""
+        ready = [one for one in candidates if len(self.trials[one]) >= folds]
+        return sorted(ready, key=lambda one: self.error(one, folds))

@@ -1,91 +1,152 @@
-"""Trains a search's networks on all cores, within its time limit."""
+"""Trains a search's networks on its cores, within its time limit."""
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from halfmoon.checks import Array
-from halfmoon.progress import Progress
+from halfmoon.checks import Array, is_sparse
+from halfmoon.dataset.splits import Split
+from halfmoon.messages import Message
+from halfmoon.monitor import Monitor
+from halfmoon.network import Network
 from halfmoon.recipe import Recipe
-from halfmoon.search.candidates import Shape
-from halfmoon.tables.splits import Split
-from halfmoon.threads import cores, work_through
+from halfmoon.threads import work_through
+from halfmoon.training.costs import Costs
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import Examples
 from halfmoon.training.families import enrol_seed, one_blas_thread
 from halfmoon.training.run import Run, finish
 
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
-class Problem:
-    """Encoded training rows."""
-
-    x: Array
-    t: Array
-    weights: Array | None
-
-    @property
-    def shape(self) -> Shape:
-        return Shape(len(self.x), self.x.shape[1], self.t.shape[1])
-
-    def examples(self, rows: Array | slice) -> Examples:
-        return Examples(self.x[rows], self.t[rows], None if self.weights is None else self.weights[rows])
-
-    def error(self, rows: Array, outputs: Array) -> float:
-        """The mean squared error. On probabilities that is Brier's score, which one confident miss cannot swamp."""
-        errors = np.square(outputs - self.t[rows], dtype=float).mean(axis=1)
-        return float(np.average(errors, weights=None if self.weights is None else self.weights[rows]))
+_SET_UP_CYCLES = 5e6
 
 
-class Job(NamedTuple):
+def cycles_to_train(recipe: Recipe, rows: int, features: int, outputs: int) -> float:
+    costs = Costs(recipe, recipe.sizes(features, outputs), rows)
+    return costs.alone * costs.steps_per_epoch * recipe.epochs + costs.evolution + _SET_UP_CYCLES
+
+
+class Exercise(NamedTuple):
+    """One network to train."""
+
     recipe: Recipe
     seed: int
-    split: Split | None = None  # None trains on every row
-    validation: str | None = None  # "stop" at its minimum, or just "watch" it for the learning curve
+    x: Any
+    t: Array
+    split: Split  # it keeps the epoch that is best on the held-out rows, if there are any
+    centres: Array | None = None  # it trains on (x - centres) * gains, and is then rewritten to take x itself
+    gains: Array | None = None
+    last_epoch: int | None = None  # where to leave the recipe's schedule
+    keeps_last: bool = False  # the held-out rows are only watched
+
+    @property
+    def cycles(self) -> float:
+        return cycles_to_train(self.recipe, len(self.split.training), self.x.shape[1], self.t.shape[1])
+
+    def examples(self, rows: Array) -> Examples:
+        x = self.x[rows]
+        if self.centres is not None:
+            x -= self.centres.astype(x.dtype)
+        if self.gains is not None and is_sparse(x):
+            x.data *= self.gains[x.indices]
+        elif self.gains is not None:
+            x *= self.gains.astype(x.dtype)
+        return Examples(x, self.t[rows])
+
+    def unscaled(self, network: Network) -> Network:
+        weights, biases = [one.astype(float) for one in network.weights], list(network.biases)
+        if self.gains is not None:
+            weights[0] *= self.gains
+        if self.centres is not None:
+            biases[0] = biases[0] - weights[0] @ self.centres
+        return Network(weights, biases, network.activations)
 
 
 class Trainer:
-    def __init__(self, problem: Problem, bar: Progress, cycles: float, interrupted: threading.Event) -> None:
-        self._problem, self._bar, self._cycles, self._interrupted = problem, bar, cycles, interrupted
-        self.spent = 0.0
+    """`spent` counts the work that was asked for, and not time, so that it never depends on the threads."""
 
-    def train(self, jobs: Sequence[Job], deadline: float) -> list[Run | None]:
-        """A job that would begin after the deadline gives None, unless nothing has been trained yet."""
-        problem, runs = self._problem, dict[int, Run]()
-        everything = problem.examples(slice(None))
+    def __init__(
+        self, monitor: Monitor, budget: float, seconds: float | None, threads: int, stop: threading.Event
+    ) -> None:
+        self.budget, self.spent, self._done = budget, 0.0, list[float]()
+        self._monitor, self._seconds, self._threads, self._stop = monitor, seconds, threads, stop
+        self._began, self._stage = time.monotonic(), Message("preparing")
+
+    @property
+    def left(self) -> float:
+        return self.budget - self.spent
+
+    def begin(self, stage: Message) -> None:
+        self._stage = stage
+        self._report()
+
+    def _report(self) -> None:
+        self._monitor.show(min(sum(self._done) / self.budget, 0.99), self._stage)
+
+    def each(self, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
+        """Run them side by side."""
+        results: dict[int, Result] = {}
 
         def work(k: int) -> None:
-            recipe, seed, split, validation = jobs[k]
-            if (left := deadline - time.monotonic()) <= 0 and k:
-                return
-            limits = {"order_seed": recipe.order_seed or seed, "time_limit": max(left, 0.05) if left < np.inf else None}
-            recipe = recipe.replace(**limits | ({"patience": recipe.epochs} if validation == "watch" else {}))
-            training = problem.examples(split[0]) if split else everything
-            held_out = problem.examples(split[1]) if split and validation else None
-            cohort = enrol_seed(recipe, seed, training, held_out)
-            drive(cohort, self._interrupted, lambda: None)
-            if validation == "watch" and np.isfinite(cohort.parameters).all():
-                cohort.kept[...] = cohort.parameters
-            runs[k] = finish(cohort, 0)
-            self.spent += problem.shape.cycles(recipe)
+            results[k] = jobs[k]()
 
-        # Without a deadline the longest go first, so that the cores finish together.
-        order = sorted(range(len(jobs)), key=lambda k: -problem.shape.cycles(jobs[k].recipe) * (deadline == np.inf))
-        with one_blas_thread([job.recipe for job in jobs]):
-            work_through(
-                order, work, cores(), self._interrupted, lambda: self._bar.show(min(self.spent / self._cycles, 0.99))
-            )
-        if self._interrupted.is_set():
+        work_through(range(len(jobs)), work, self._threads, self._stop, self._report)
+        self._report()
+        if self._stop.is_set():
             raise KeyboardInterrupt
-        return [runs.get(k) for k in range(len(jobs))]
+        return [results[k] for k in range(len(jobs))]
+
+    def train(self, exercises: Sequence[Exercise], share_of_time: float = 0.95) -> list[Run | None]:
+        """None for one that diverges, or but for the first, that would begin after this share of the time limit."""
+        if self._seconds:
+            self._compile(exercises)
+        deadline = self._began + share_of_time * (self._seconds or np.inf)
+        order = list(range(len(exercises)))
+        if not self._seconds:  # the longest go first, so that the cores finish together
+            order.sort(key=lambda k: -exercises[k].cycles)
+        runs = self.each([partial(self._run, exercises[k], deadline, is_first=k == 0) for k in order])
+        self.spent += sum(exercise.cycles for exercise in exercises)
+        return [runs[place] for place in np.argsort(order)]
+
+    def _compile(self, exercises: Sequence[Exercise]) -> None:
+        """A first use of a kernel compiles it, which does not count against the time limit."""
+        began = time.monotonic()
+        for one in {(one.recipe.optimizer, one.recipe.dtype): one for one in exercises}.values():
+            few = one.examples(one.split.training[:64])
+            cohort = enrol_seed(one.recipe.replace(epochs=1), 0, few, few)
+            cohort.advance(0)
+            finish(cohort, 0).network.predict(few.x)
+        self._began += time.monotonic() - began
+
+    def _run(self, exercise: Exercise, deadline: float, is_first: bool) -> Run | None:
+        if (left := deadline - time.monotonic()) <= 0 and not is_first:
+            return None
+        recipe, (training, held_out) = exercise.recipe, exercise.split
+        limit = max(left, 0.05) if left < np.inf else None
+        recipe = recipe.replace(order_seed=recipe.order_seed or exercise.seed, time_limit=limit)
+        validation = exercise.examples(held_out) if len(held_out) else None
+        cohort = enrol_seed(recipe, exercise.seed, exercise.examples(training), validation)
+        if exercise.last_epoch:
+            cohort.watches["last_epoch"] = exercise.last_epoch
+        drive(cohort, self._stop, self._report if self._threads == 1 else lambda: None)
+        if exercise.keeps_last and np.isfinite(cohort.parameters).all():
+            cohort.kept[...] = cohort.parameters
+        run = finish(cohort, 0)
+        self._done.append(exercise.cycles)
+        if run.stop_reason == "diverged":
+            return None
+        return replace(run, network=exercise.unscaled(run.network), _memory={})
 
 
 @contextmanager
-def training(problem: Problem, cycles: float, progress: bool) -> Iterator[Trainer]:
-    with catching_interrupt() as interrupted, Progress("fitting", progress) as bar:
-        yield Trainer(problem, bar, cycles, interrupted)
+def training(monitor: Monitor, budget: float, seconds: float | None, threads: int) -> Iterator[Trainer]:
+    """BLAS keeps to one thread meanwhile: its own would fight ours, and its sums would depend on their number."""
+    with catching_interrupt() as stop, one_blas_thread([Recipe(optimizer="lm")]):
+        yield Trainer(monitor, budget, seconds, threads, stop)

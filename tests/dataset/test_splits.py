@@ -5,11 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halfmoon.fitting import read_dataset
-from halfmoon.tables.splits import Splitter
 
 
 def splits_of(frame, seed=0, **options):
-    splitter = Splitter.of(read_dataset(frame, **options), seed)
+    splitter = read_dataset(frame, **options).splitter(seed)
     return splitter.hold_out(0.2), splitter.folds(5)
 
 

@@ -1,0 +1,86 @@
+"""Columns that have been read as numbers, dates or labels."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.errors import Doubt, InputError
+from halfmoon.messages import Cell, Option, listed
+from halfmoon.tables.table import Table
+
+MAX_LABELS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    name: str
+    place: int  # among the table's columns
+    kind: str  # number, date or category
+    values: Array  # floats, with NaN where a cell is missing; for a category, indices into the labels
+    labels: list[Any] | None = None
+    date_order: str | None = None
+    sentinels: tuple[float, ...] = ()  # numbers that stood for "not measured", and are NaN in `values`
+
+    @cached_property
+    def present(self) -> Array:
+        return np.asarray(~np.isnan(self.values))
+
+
+def read_field(table: Table, c: int, kind: str) -> Field:
+    if kind == "number":
+        return Field(table.names[c], c, kind, table.numbers(c))
+    if kind == "date":
+        days, order = table.dates(c)
+        return Field(table.names[c], c, kind, days, date_order=order)
+    codes, labels = table.labels(c)
+    return Field(table.names[c], c, "category", np.where(codes < 0, np.nan, codes), labels)
+
+
+def limit_labels(field: Field, answer: Option) -> None:
+    if (count := len(field.labels or [])) > MAX_LABELS:
+        raise Doubt(
+            "column {name!r} has {count:,} different labels, and the limit is {limit:,}",
+            answers=[answer],
+            cell=Cell(field.name),
+            name=field.name,
+            count=count,
+            limit=MAX_LABELS,
+        )
+
+
+def columns_named(table: Table, option: str, wanted: Any) -> list[int]:
+    """By name, or by number counted from 1."""
+    if wanted is None:
+        return []
+    found = []
+    for one in [wanted] if np.ndim(wanted) == 0 else wanted:
+        place = table.find(one) if table.named or table.labelled or isinstance(one, str) else None
+        parts = re.split("[,，]", str(one))
+        if place is not None:
+            found.append(place)
+        elif str(one).isdecimal() and 1 <= int(one) <= len(table.names):
+            found.append(int(one) - 1)
+        elif len(parts) > 1:
+            found += columns_named(table, option, parts)
+        else:
+            raise InputError(
+                "{option}: there is no column {name!r}; the columns are {names}",
+                option=Option(option),
+                name=one,
+                names=listed(table.names, 30),
+            )
+    return list(dict.fromkeys(found))
+
+
+def distinct(values: Array) -> Array:
+    """In rising order, without NaN."""
+    return np.unique(values[~np.isnan(values)])
+
+
+def spaced(rows: Array, most: int) -> Array:
+    """At most so many of the rows, from end to end."""
+    return rows[:: -(-len(rows) // most)]

@@ -1,0 +1,57 @@
+"""What a column's name suggests, in English or Chinese. The column's values must then bear it out."""
+
+import re
+
+from halfmoon.tables import cells
+
+_BEING = (
+    "subject|subj|patient|participant|person|individual|volunteer|donor|animal|mouse|rat|customer|client|user|"
+    "student|speaker|specimen|sample|coupon|household"
+)
+_THING = f"{_BEING}|row|record|serial|case|obs|observation|item|entry|test|run|exp|s|sr|sl"
+_UNIT = f"{_BEING}|case|batch|lot|unit|engine|device|well|borehole|plot|session|trial|group"
+_BEING_ZH = "受试者|被试|患者|病人|病例|客户|顾客|用户|学生|试件|试样|样本|样品|标本|个体|志愿者"
+_NUMBER = "no|nr|num|number|index|idx|id|#"
+_ID = r"(.* )?(id|uuid|identifier)|id .*|.*[^\x00-\x7f]id|.*(编号|组号|学号|工号|单号|样本号|住院号|病历号)"
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+IDENTIFIER = _pattern(
+    rf"{_ID}|({_THING})? ?({_NUMBER})|sample|specimen|row|record|serial|obs|unnamed: ?0|.*[序行]号|样本"
+)
+BEING = _pattern(rf"({_BEING})s? ?({_NUMBER}|code|name|key)?|({_BEING_ZH}) ?(编?号|编码|代码|代号|名称?|姓名|id)?|姓名")
+GROUP = _pattern(rf"{_ID}|({_UNIT}) ?({_NUMBER}|code)|批次?号")
+
+STAMP = _pattern(r"(.* )?(date|datetime|time|timestamp|datum)( .*)?|.*(日期|时间).*")
+BIRTH = _pattern(r".*(birth|born|\bdob\b|出生|生日).*")
+YEAR = _pattern("(fiscal |calendar )?(year|yr)|yyyy|年[份度]?")
+PARTS_OF_YEAR = {
+    "month": _pattern("month|mnth|mon?|mm|月[份度]?"),
+    "quarter": _pattern("quarter|qtr|q|季度?"),
+    "week": _pattern("week|wk|week of year|周次?"),
+    "day": _pattern("day|dd|day of (month|year)|doy|日"),
+    "hour": _pattern("hour|hr|hh|小?时"),
+}
+ELAPSED = _pattern(
+    r"t|(.* )?(time|cycle|step|epoch|age|second|minute|hour|day|week|month|year)s?( .*)?|"
+    ".*(时间|循环|周期|天数|龄期|年份).*"
+)
+
+
+def words(name: str) -> str:
+    """subjectID, subject_id and "Subject ID" are the same two words."""
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", cells.tidy(name))
+    return " ".join(re.split(r"[\s_./()\[\]-]+", spaced)).strip().lower()
+
+
+def suggests(pattern: re.Pattern[str], name: str) -> bool:
+    return bool(pattern.fullmatch(words(name)))
+
+
+def are_related(first: str, second: str) -> bool:
+    """Whether one name holds the other, as "strength (psi)" holds "strength"."""
+    shorter, longer = sorted(map(words, (first, second)), key=len)
+    return f" {shorter} " in f" {longer} " or (not shorter.isascii() and shorter in longer)

@@ -1,0 +1,178 @@
+"""A dataset and an evaluation in words, as lines with headings, for a terminal or a page."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from halfmoon.dataset import Dataset
+from halfmoon.evaluation.result import LEVEL, Evaluation
+from halfmoon.messages import Message, Option, amount, in_turn, listed
+
+_RARE = 0.5  # of an equal share
+_MOST_RARE_CLASSES = 5
+
+
+class Line(NamedTuple):
+    heading: Message | None  # None goes on from the line before
+    text: Message
+
+
+def describe(dataset: Dataset) -> Iterator[Line]:
+    """What was read, and what was made of it."""
+    table, target, rows = dataset.table, dataset.targets[0], len(dataset.rows)
+    if table.remarks:
+        yield Line(Message("Read"), Message("{place}: {problem}", place=table.origin, problem=in_turn(table.remarks)))
+    text = Message("{rows:,} with a target", rows=rows)
+    if len(table) > rows:
+        text = in_turn([text, Message("{rows:,} without, which are not trained on", rows=len(table) - rows)])
+    yield Line(Message("Rows"), text)
+    names = listed(field.name for field in dataset.targets)
+    if target.labels:
+        counts = Counter(target.values[dataset.rows].astype(int).tolist()).most_common()
+        yield Line(Message("Target"), Message("{names} (classification)", names=names))
+        yield Line(Message("Classes"), listed(f"{target.labels[k]} ({count:,})" for k, count in counts))
+    else:
+        yield Line(Message("Target"), Message("{names} (regression)", names=names))
+    for kind, heading in (
+        ("number", Message("Numbers")),
+        ("date", Message("Dates")),
+        ("category", Message("Categories")),
+    ):
+        if inputs := [field.name for field in dataset.inputs if field.kind == kind]:
+            yield Line(heading, listed(inputs))
+    gaps = {field.name: int((~field.present[dataset.rows]).sum()) for field in dataset.inputs}
+    if any(gaps.values()):
+        yield Line(Message("Blanks"), listed(f"{name} ({count:,})" for name, count in gaps.items() if count))
+    if dataset.left_out:
+        reasons = [Message("{name} ({reason})", name=name, reason=why) for name, why in dataset.left_out.items()]
+        yield Line(Message("Left out"), listed(reasons))
+    for notice in dataset.notices:
+        yield Line(Message("Note"), notice)
+
+
+def _plain_scores(scores: dict[str, Any]) -> Message:
+    if "accuracy" in scores:
+        return Message(
+            "accuracy {accuracy:.1%}, log loss {loss}", accuracy=scores["accuracy"], loss=amount(scores["log_loss"], 3)
+        )
+    return Message("RMSE {rmse}, MAE {mae}, R2 {r2}", **{key: amount(scores[key]) for key in ("rmse", "mae", "r2")})
+
+
+def _for_each_target(evaluation: Evaluation, heading: Message | None, texts: list[Message]) -> Iterator[Line]:
+    for name, text in zip(evaluation.model.targets, texts, strict=True):
+        yield Line(heading, Message("{place}: {problem}", place=name, problem=text) if len(texts) > 1 else text)
+        heading = None
+
+
+def _by_target(evaluation: Evaluation, part: str) -> list[dict[str, Any]]:
+    scores = evaluation.scores[part]
+    return list(scores["by_target"].values()) if "by_target" in scores else [scores]
+
+
+def headlines(evaluation: Evaluation) -> list[Message]:
+    """For each target, the test score with its 95% confidence interval."""
+    texts = []
+    for scores, verdict in zip(_by_target(evaluation, "test"), evaluation.verdicts.values(), strict=True):
+        if "accuracy" in verdict.ranges:
+            low, high = verdict.ranges["accuracy"]
+            template = "accuracy {accuracy:.1%} (95% confidence: {low:.1%} to {high:.1%}), log loss {loss}"
+            texts.append(
+                Message(template, accuracy=scores["accuracy"], low=low, high=high, loss=amount(scores["log_loss"], 3))
+            )
+        else:
+            ends = dict(
+                zip(("low", "high"), (amount(end, 3) for end in verdict.ranges.get("rmse", (None, None))), strict=True)
+            )
+            figures = {key: amount(scores[key]) for key in ("rmse", "mae", "r2")}
+            texts.append(
+                Message("RMSE {rmse} (95% confidence: {low} to {high}), MAE {mae}, R2 {r2}", **figures, **ends)
+            )
+    return texts
+
+
+def method(evaluation: Evaluation) -> Message:
+    test, rows = evaluation.predictions["test"], evaluation.scores["test"]["rows"]
+    folds = int(test.rounds[:, 1].max()) + 1
+    if evaluation.method == "test_file":
+        return Message("on the {rows:,} rows of the test table", rows=rows)
+    if evaluation.method == "held_out" and evaluation.by_time:
+        return Message("on the latest {rows:,} rows, by a model of the earlier ones", rows=rows)
+    if evaluation.method == "held_out":
+        return Message("on {rows:,} held-out rows", rows=rows)
+    if evaluation.by_time:
+        return Message(
+            "on the latest {rows:,} rows in {folds} folds, each by a model of its past", rows=rows, folds=folds
+        )
+    text = Message(
+        "on all {rows:,} rows by {folds}-fold cross-validation, each by a model that never saw it",
+        rows=rows,
+        folds=folds,
+    )
+    return Message("{text}, {repeats} times over", text=text, repeats=test.repeats) if test.repeats > 1 else text
+
+
+def verdicts(evaluation: Evaluation) -> Iterator[Message]:
+    """What a reader must not miss."""
+    for name, verdict in evaluation.verdicts.items():
+        if not verdict.has_skill:
+            yield Message(
+                "The model has learnt nothing about {name!r}: on these rows it does not surely beat guessing",
+                name=name,
+            )
+        elif verdict.linear_suffices:
+            yield Message("A linear model predicts {name!r} as well, and may be all that you need", name=name)
+    coverage, test = evaluation.predictions["test"].coverage(), evaluation.predictions["test"]
+    chance = 3 * (LEVEL * (1 - LEVEL) * test.repeats / len(test.rows)) ** 0.5
+    for name, share in zip(evaluation.model.targets, [] if coverage is None else coverage, strict=False):
+        if share < LEVEL - max(chance, 0.05):
+            yield Message(
+                "The intervals of {name!r} were too narrow for the test rows, so do not rely on them", name=name
+            )
+
+
+def _rare_classes(evaluation: Evaluation) -> Iterator[Line]:
+    test = evaluation.scores["test"]
+    classes = sorted((one for one in test.get("by_class", []) if one["rows"]), key=lambda one: one["rows"])
+    rare = [one for one in classes if one["rows"] < _RARE * test["rows"] / len(classes)][:_MOST_RARE_CLASSES]
+    for k, one in enumerate(rare):
+        template = "{label}: recall {recall:.1%}, precision {precision:.1%}, in {rows:,} rows"
+        yield Line(None if k else Message("Rare"), Message(template, **one))
+    if rare and rare[0]["recall"] < 0.5 and not evaluation.model.head.is_weighted:  # type: ignore[attr-defined]
+        yield Line(None, Message("{option} names rare classes more often", option=Option("class_weight", "balanced")))
+
+
+def the_model(evaluation: Evaluation) -> Message:
+    networks = evaluation.model.networks
+    shapes = listed(dict.fromkeys("-".join(map(str, network.sizes)) for network in networks), 4)
+    what = Message("one network ({shapes})", shapes=shapes)
+    if len(networks) > 1:
+        what = Message("an ensemble of {count} networks ({shapes})", count=len(networks), shapes=shapes)
+    if evaluation.refitted:
+        return Message("{what}, fitted to all the rows in the way that was scored", what=what)
+    return Message("{what}, the very one that was scored", what=what)
+
+
+def results(evaluation: Evaluation) -> Iterator[Line]:
+    yield from _for_each_target(evaluation, Message("Test"), headlines(evaluation))
+    yield Line(None, method(evaluation))
+    if shared := evaluation.plan.shared_rows:
+        yield Line(
+            None,
+            Message(
+                "{rows:,} training rows were left out, as the test table has their inputs or their group", rows=shared
+            ),
+        )
+    yield from _rare_classes(evaluation)
+    for part, heading in (
+        ("cross_validation", Message("Folds")),
+        ("baseline", Message("Linear")),
+        ("guess", Message("Guessing")),
+    ):
+        if part in evaluation.scores:
+            yield from _for_each_target(evaluation, heading, list(map(_plain_scores, _by_target(evaluation, part))))
+    if (coverage := evaluation.predictions["test"].coverage()) is not None:
+        texts = [Message("the 90% intervals held {share:.1%} of the test rows", share=share) for share in coverage]
+        yield from _for_each_target(evaluation, Message("Intervals"), texts)
+    for verdict in verdicts(evaluation):
+        yield Line(Message("Verdict"), verdict)
+    yield Line(Message("Model"), the_model(evaluation))

@@ -1,0 +1,179 @@
+"""Which rows train and which test: one plan for each way of scoring."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.dataset import MIN_ROWS, Dataset
+from halfmoon.dataset.fields import Field, read_field
+from halfmoon.dataset.groups import row_codes, spellings
+from halfmoon.dataset.splits import Split
+from halfmoon.dataset.targets import read_one_hot
+from halfmoon.errors import InputError
+from halfmoon.fitting import Fitter
+from halfmoon.messages import Option
+from halfmoon.model.schema import UNSEEN, Category, Column, Schema
+from halfmoon.options.fitting import Testing
+from halfmoon.search import presets
+from halfmoon.search.observations import Observations, learn_column, values_of
+from halfmoon.tables.examples import read_examples
+from halfmoon.tables.table import Table
+
+TEST_SHARE = 0.2
+FOLDS = 5
+MOST_ROWS_TO_CROSS = 2000
+FEWEST_TEST_ROWS = 30
+_MOST_ROWS_TO_REFIT = 100_000  # beyond which a quarter more rows do not repay a second fit
+
+
+class Sample(NamedTuple):
+    """Rows to be predicted."""
+
+    rows: Array  # of their table
+    targets: Array
+    clusters: Array  # equal where errors may go together
+    values: Callable[[Schema], Array]  # as a model with this schema takes them
+
+
+class Round(NamedTuple):
+    """One model is fitted, and tried on rows that it has not seen."""
+
+    training: Array  # a part of the dataset's rows
+    sample: Sample
+    part: str = "test"  # or cross_validation, beside a test set that is small
+    repeat: int = 0
+
+
+class Plan(NamedTuple):
+    method: str  # held_out, cross_validation or test_file
+    rounds: list[Round]
+    refit: bool  # whether the model to keep is fitted anew on every row; otherwise it is the first round's
+    target_columns: tuple[Column, ...]  # with any classes that only a test table has
+    shared_rows: int = 0  # left out of training, since the test table has them too
+
+
+def target_columns(dataset: Dataset) -> tuple[Column, ...]:
+    return tuple(learn_column(field, dataset.rows, dataset.rows) for field in dataset.targets)
+
+
+def sample_of(fitter: Fitter, part: Array) -> Sample:
+    dataset, rows = fitter.dataset, fitter.dataset.rows[part]
+    targets = values_of(target_columns(dataset), dataset.targets, rows)
+    return Sample(
+        rows, targets, fitter.splitter.clusters(part), lambda schema: values_of(schema.columns, dataset.inputs, rows)
+    )
+
+
+def plan_for(fitter: Fitter, testing: Testing) -> Plan:
+    crossing = [name for name, is_given in (("folds", testing.folds), ("repeats", testing.repeats > 1)) if is_given]
+    chosen = [*crossing[:1], *(name for name in ("split", "test") if getattr(testing, name) is not None)]
+    if crossing and not testing.refit:
+        chosen.append("refit")
+    if len(chosen) > 1:
+        first, second = (Option(name, False if name == "refit" else None) for name in chosen[:2])
+        raise InputError("pass {first} or {second}, not both", first=first, second=second)
+    if testing.test is not None:
+        return _test_file(fitter, testing)
+    if crossing:
+        return _cross_validation(fitter, testing)
+    preset, dataset = fitter.brief.options.preset, fitter.dataset
+    wants_one_split = testing.split or preset or not testing.refit
+    if not (wants_one_split or dataset.clock) and len(dataset.rows) <= MOST_ROWS_TO_CROSS:
+        return _cross_validation(fitter, testing)
+    split = fitter.splitter.hold_out(testing.split or (presets.TEST_SHARE if preset else TEST_SHARE))
+    is_few = _count_different(fitter, split.held_out) < FEWEST_TEST_ROWS
+    if is_few and not wants_one_split:
+        return _cross_validation(fitter, testing)
+    rounds = [Round(split.training, sample_of(fitter, split.held_out))]
+    rounds += _second_opinion(fitter, split.training) if is_few else []
+    refit = testing.refit and not preset and (dataset.clock is not None or len(dataset.rows) <= _MOST_ROWS_TO_REFIT)
+    return Plan("held_out", rounds, refit, target_columns(dataset))
+
+
+def _count_different(fitter: Fitter, part: Array) -> int:
+    return len(part) if fitter.dataset.clock else len(np.unique(fitter.splitter.groups[part]))
+
+
+def _rounds(fitter: Fitter, folds: list[Split], within: Array, **more: Any) -> list[Round]:
+    return [Round(within[training], sample_of(fitter, within[held_out]), **more) for training, held_out in folds]
+
+
+def _cross_validation(fitter: Fitter, testing: Testing) -> Plan:
+    if testing.repeats > 1 and fitter.dataset.clock:
+        problem = "folds in order of time are the same every time, so {repeats} needs {random}"
+        raise InputError(problem, repeats=Option("repeats"), random=Option("split_by", "random"))
+    rounds = []
+    for repeat in range(testing.repeats):
+        splitter = replace(fitter.splitter, seed=fitter.splitter.seed + 1000 * repeat)
+        rounds += _rounds(fitter, splitter.folds(testing.folds or FOLDS), fitter.everything, repeat=repeat)
+    return Plan("cross_validation", rounds, True, target_columns(fitter.dataset))
+
+
+def _second_opinion(fitter: Fitter, training: Array) -> list[Round]:
+    return _rounds(fitter, fitter.splitter.within(training).folds(FOLDS), training, part="cross_validation")
+
+
+def _test_file(fitter: Fitter, testing: Testing) -> Plan:
+    """The test table is read before any training, so that a fault in it costs no time."""
+    dataset = fitter.dataset
+    reading = replace(dataset.table.reading, sheet=testing.test_sheet, header=None, fitted=dataset.table.reading_used())
+    if dataset.table.origin.lower().endswith(".mat"):
+        reading = replace(reading, names=tuple(field.name for field in dataset.inputs + dataset.targets))
+    x, y = testing.test if isinstance(testing.test, tuple) else (testing.test, None)
+    table, _ = read_examples(x, y, reading, "x" if y is not None else "test")
+    ours = Observations.of(dataset, fitter.everything)
+    columns, targets = _test_targets(dataset, ours, table)
+    rows = np.flatnonzero(~np.isnan(targets).all(axis=1))
+    if not len(rows):
+        raise InputError("no row of the test table has a value of {name!r}", name=columns[0].name)
+    settings = row_codes(np.vstack([ours.values, ours.schema.read(table)[rows]]).T)
+    own, theirs = np.split(settings, [len(ours)])
+    is_shared = np.isin(own, theirs) & (not dataset.is_replicated and not dataset.clock)
+    for c in dataset.group_places:
+        if (place := table.find(dataset.table.names[c])) is not None:
+            names = spellings(table, place, rows)
+            is_shared |= spellings(dataset.table, c, dataset.rows).isin(names.dropna()).to_numpy()
+            theirs = row_codes([names.factorize()[0]])
+    training = np.flatnonzero(~np.isin(dataset.groups, dataset.groups[is_shared]))
+    if len(training) < MIN_ROWS:
+        raise InputError("the test table holds the same inputs or groups as the training table, so it can test nothing")
+    clusters = np.arange(len(rows)) if dataset.is_replicated else theirs
+    rounds = [Round(training, Sample(rows, targets[rows], clusters, lambda schema: schema.read(table)[rows]))]
+    rounds += _second_opinion(fitter, training) if len(rows) < FEWEST_TEST_ROWS else []
+    return Plan("test_file", rounds, False, columns, len(ours) - len(training))
+
+
+def _test_targets(dataset: Dataset, ours: Observations, table: Table) -> tuple[tuple[Column, ...], Array]:
+    apart = list(range(len(table.names) - table.joined, len(table.names)))
+    places = apart or ours.schema.locate(table, [(dataset.table.names[c], c) for c in dataset.target_places])
+    first = ours.target_columns[0]
+    if not isinstance(first, Category):
+        if len(places) != len(dataset.targets):
+            raise InputError(
+                "the test table has {found} targets, not {wanted}", found=len(places), wanted=len(dataset.targets)
+            )
+        pairs = zip(dataset.targets, map(table.numbers, places), strict=True)
+        return ours.target_columns, np.column_stack(
+            [np.where(np.isin(y, one.sentinels), np.nan, y) for one, y in pairs]
+        )
+    field = _test_classes(table, places, dataset.targets[0])
+    labels = field.labels or []
+    strangers = [
+        label
+        for label, code in zip(labels, first.recode(np.arange(len(labels)), labels), strict=True)
+        if code == UNSEEN
+    ]
+    column = replace(first, labels=(*first.labels, *strangers), shares=(*first.shares, *[0.0] * len(strangers)))
+    return (column,), column.recode(field.values, labels)[:, None]
+
+
+def _test_classes(table: Table, places: list[int], trained: Field) -> Field:
+    if len(places) == 1:
+        return read_field(table, places[0], "text")
+    field = read_one_hot(table, places)
+    if field is None or len(places) != len(trained.labels or []):
+        raise InputError("the test table's targets do not mark one class in each row")
+    return replace(field, labels=trained.labels)
