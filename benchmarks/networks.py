@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-from timing import Line, once, seconds
+from timing import Line, brief, once, seconds
 
 
 def _raced(feature, names, share=1):
@@ -91,14 +91,23 @@ def gpu(folder):
 
     import halfmoon as hm
 
-    case = replace(race.CASES["sweep"], networks=65_536, device="cuda")
-    x, t = race.make_data(case)
-    short = race.recipe_of(case).replace(epochs=2)
-    try:
-        there, here = (hm.sweep(x, t, short, seeds=256, device=device) for device in ("cuda", "cpu"))
-    except hm.InputError as error:
-        print(f"gpu: left out, as {error}", file=sys.stderr)
-        return
-    ours, peer, theirs, learned = race.race(case)
-    note = f"weights within {np.abs(there.weights - here.weights).max():.0e} of the CPU's after two epochs"
-    yield Line("sweep on a GPU", str(case), ours, peer, theirs, case.target, note if learned else "LOSS TOO HIGH")
+    for name, networks, goal in (
+        ("sweep", 65_536, 5),
+        ("sweep", 4096, 1),
+        ("sweep", 256, 1),
+        ("sweep-x10", 65_536, 1),
+        ("sweep-mini", 16_384, 1),
+        ("sweep-deep", 16_384, 1),
+    ):
+        case = replace(race.CASES[name], networks=networks, device="cuda")
+        x, t = race.make_data(case)
+        short = race.recipe_of(case).replace(epochs=2)
+        try:
+            there, here = (hm.sweep(x, t, short, seeds=256, device=device) for device in ("cuda", "cpu"))
+        except hm.InputError as error:
+            print(f"gpu: left out, as {error}", file=sys.stderr)
+            return
+        ours, peer, theirs, learned = race.race(case)
+        on_cpu = once(race.halfmoon_trainer(replace(case, device="cpu"), x, t))
+        note = f"CPU {brief(on_cpu)}; weights within {np.abs(there.weights - here.weights).max():.0e} after two epochs"
+        yield Line("sweep on a GPU", str(case), ours, peer, theirs, goal, note if learned else "LOSS TOO HIGH")
