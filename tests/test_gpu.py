@@ -61,6 +61,7 @@ def test_each_network_stops_on_its_own(card):
         {"optimizer": "adam", "batch_size": 7, "loss": "softmax_cross_entropy", "schedule": "cosine"},
         {"momentum": 0.8, "nesterov": True, "batch_size": 1, "loss": "binary_cross_entropy", "train_biases": False},
         {"optimizer": "rprop", "loss": "poisson"},
+        {"init": "pso", "generations": 4, "activation": "sin(n) + arctan(n); cos(n) + 1 / (1 + n ** 2)"},
         {"momentum": 0.5, "batch_size": 16, "hidden": [2] * len(ACTIVATIONS), "activation": list(ACTIVATIONS)},
     ],
 )
