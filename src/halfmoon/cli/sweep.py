@@ -13,7 +13,15 @@ from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
 
 _FILES = ("sweep.csv", "ranking.csv", "sweep.svg")
+_FITNESS_FILES = ("fitness.csv", "fitness.svg")
 _MOST_LINES = 20
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float) and 1000 <= value < 1e15:
+        return f"{value:,.0f}"
+    text = f"{value:.4g}" if isinstance(value, float) else str(value)
+    return "" if text in ("nan", "<NA>") else text
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -37,8 +45,9 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from halfmoon.evaluation.account import describe
     from halfmoon.evaluation.comparison import compare
-    from halfmoon.evaluation.ranking import draw_ranking
+    from halfmoon.evaluation.ranking import draw_ranking, fitness_table
     from halfmoon.fitting import read_dataset
+    from halfmoon.sweeps.grid import shown
     from halfmoon.sweeps.remote import connect
     from halfmoon.tables.writing import Output
 
@@ -56,13 +65,24 @@ def run(arguments: Namespace) -> None:
             comparison = compare(dataset, options, settings, vary, arguments.seeds, **where)
         Output(None, comparison.networks).write(output.draft / "sweep.csv")
         Output(None, comparison.ranking).write(output.draft / "ranking.csv")
+        if comparison.fitness:
+            Output(None, fitness_table(comparison)).write(output.draft / "fitness.csv")
         draw_ranking(comparison, output.draft, language)
     template = "the median {measure} over seeds, on {rows:,} validation rows"
     ranked_by = Message(template, measure=comparison.measure, rows=comparison.validation_rows)
-    show([(Message("Recipe"), listed([comparison.recipe])), (Message("Ranked by"), ranked_by)], language)
-    table = comparison.ranking.head(_MOST_LINES).to_string(index=False, float_format="{:.4g}".format)
+    fixed = [f"{name}={shown(value)}" for name, value in comparison.recipe.changes().items() if name not in vary]
+    show([(Message("Recipe"), listed(fixed)), (Message("Ranked by"), ranked_by)], language)
+    table = comparison.ranking.head(_MOST_LINES).astype(object).map(_cell).to_string(index=False)
     print("", *map(printable, table.splitlines()), "", sep="\n")
-    show([(Message("Wrote"), listed(arguments.out / name for name in _FILES))], language)
+    notes = [(Message("Work"), Message("the median count of forward passes over the training rows; a gradient is 3"))]
+    if len(comparison.labels) > 1:
+        paired = Message(
+            "wins counts the seeds that beat the same seed of {first}; p under 0.05 is more than the starts' luck",
+            first=comparison.labels[0],
+        )
+        notes.append((Message("Paired"), paired))
+    written = [*_FILES, *(_FITNESS_FILES if comparison.fitness else ())]
+    show([*notes, (Message("Wrote"), listed(arguments.out / name for name in written))], language)
     if (comparison.networks["stop_reason"] == "interrupted").any():
         say("halfmoon: interrupted; the ranking counts only the networks that finished")
         raise SystemExit(130)

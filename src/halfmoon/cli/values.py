@@ -20,9 +20,22 @@ def assignment(text: str) -> tuple[str, Any]:
     return name, value(rest)
 
 
+def _outside_brackets(text: str) -> list[str]:
+    """The parts between the commas that no bracket encloses."""
+    parts: list[str] = []
+    for piece in text.split(","):
+        if parts and parts[-1].count("(") > parts[-1].count(")"):
+            parts[-1] += f",{piece}"
+        else:
+            parts.append(piece)
+    return parts
+
+
 def alternatives(text: str) -> tuple[str, list[Any]]:
     """FIELD=A,B,C. A list among the values is written 20x10 or in brackets."""
     name, rest = _split(text)
+    if ";" in rest:  # a typed activation has spaces and brackets of its own
+        return name, [value(part) for part in _outside_brackets(rest)]
     return name, [value(part) for part in re.findall(r"\[.*?\]|\(.*?\)|[^,，\s]+", rest)]
 
 

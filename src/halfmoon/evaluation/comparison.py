@@ -11,12 +11,14 @@ from halfmoon.checks import Array
 from halfmoon.dataset import Dataset
 from halfmoon.dataset.splits import Split
 from halfmoon.evaluation.encoded import Encoded
+from halfmoon.evaluation.pairing import against_first
 from halfmoon.evaluation.plans import FEWEST_TEST_ROWS, TEST_SHARE
 from halfmoon.model.heads import Classes, Quantities
 from halfmoon.options.fitting import Fitting, Testing
-from halfmoon.recipe import Recipe
+from halfmoon.recipe import EVOLUTION_SETTINGS, Recipe
 from halfmoon.search.targets import settings_for
 from halfmoon.sweeps import Sweep, sweep
+from halfmoon.sweeps.grid import shown
 
 USUAL = Recipe(optimizer="adam", learning_rate=0.01, batch_size=32, epochs=300)
 
@@ -28,13 +30,9 @@ class Comparison:
     validation_rows: int
     networks: pd.DataFrame  # a row for each network
     ranking: pd.DataFrame  # a row for each setting, the best first
-    scores: dict[str, Array]  # each setting's scores by its label, in that order
-
-
-def _shown(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return "x".join(map(str, value)) or "none"
-    return "none" if value is None else value
+    labels: list[str]  # of the settings, as they were listed; the ranking's index points into these
+    scores: Array  # (settings, seeds)
+    fitness: dict[int, Array]  # for each setting that evolved its starts, the best fitness (seeds, generations)
 
 
 def _validation_split(dataset: Dataset, seed: int, share: float | None) -> Split:
@@ -63,7 +61,7 @@ def _scores(result: Sweep, data: Encoded, weights: Array | None) -> tuple[str, A
 
 def _train(
     data: Encoded, settings: dict[str, Any], vary: dict[str, Any], seeds: range, balanced: bool, where: dict[str, Any]
-) -> tuple[Recipe, str, pd.DataFrame]:
+) -> tuple[Recipe, str, pd.DataFrame, Array]:
     recipe, weights, test_weights = USUAL.replace(**settings_for(data.head, settings)), None, None
     if balanced and isinstance(data.head, Classes):
         by_class = Classes.learn(data.head.column, balanced=True).weights
@@ -72,13 +70,13 @@ def _train(
     result = sweep(
         data.x, data.t, recipe, vary=vary, seeds=seeds, validation=validation, sample_weight=weights, **where
     )
-    networks = result.to_frame().astype(dict.fromkeys(vary, object))
+    networks = result.to_frame().assign(work=result.work.round().astype(int)).astype(dict.fromkeys(vary, object))
     for name, values in result.settings.items():
-        networks[name] = pd.Series(map(_shown, values.tolist()), dtype=object)
+        networks[name] = pd.Series(map(shown, values.tolist()), dtype=object)
     measure, scores = _scores(result, data, test_weights)
     scores = np.where(result.stop_reasons == "diverged", np.inf, scores)
     networks[measure] = np.where(result.stop_reasons == "interrupted", np.nan, scores)
-    return recipe, measure, networks
+    return recipe, measure, networks, result.best_fitness
 
 
 def compare(
@@ -89,35 +87,39 @@ def compare(
     split = _validation_split(dataset, fitting.seed, Testing.among(options).split)
     if "optimizer" not in settings | vary and {"momentum", "nesterov"} & {*settings, *vary}:
         settings = settings | {"optimizer": "sgd"}
-    numbers, parts = range(fitting.seed, fitting.seed + checks.whole("seeds", seeds, 1)), []
+    if settings.keys() & EVOLUTION_SETTINGS and any(Recipe(init=init).evolves for init in vary.get("init", ())):
+        settings = settings | {"init": "ga"}  # so that the recipe can hold them; each varied init takes its place
+    numbers, parts, curves = range(fitting.seed, fitting.seed + checks.whole("seeds", seeds, 1)), [], list[Array]()
     others = {name: values for name, values in vary.items() if name != "loss"}
     for own in [{"loss": loss} for loss in vary["loss"]] if "loss" in vary else [{}]:  # each needs its own output
         data = Encoded.of(dataset, split, fitting, settings | own)
-        recipe, measure, networks = _train(data, settings | own, others, numbers, bool(fitting.class_weight), where)
+        balanced = bool(fitting.class_weight)
+        recipe, measure, networks, fitness = _train(data, settings | own, others, numbers, balanced, where)
+        curves += np.split(fitness, len(fitness) // seeds)
         parts.append(networks.assign(**own)[[*vary, *networks.columns.drop(list(others))]])
         if (networks["stop_reason"] == "interrupted").any():
             break
     networks = pd.concat(parts, ignore_index=True)
-    return Comparison(recipe, measure, len(data.test_x), networks, *_ranking(networks, measure, list(vary), seeds))
+    scores = networks[measure].to_numpy().reshape(-1, seeds)
+    ranking = _ranking(networks, scores, list(vary))
+    labels = [", ".join(f"{name}={networks[name][k]}" for name in vary) for k in range(0, len(networks), seeds)]
+    evolved = {k: curve for k, curve in enumerate(curves) if np.isfinite(curve).any()}
+    return Comparison(recipe, measure, len(data.test_x), networks, ranking, labels, scores, evolved)
 
 
-def _ranking(
-    networks: pd.DataFrame, measure: str, varied: list[str], seeds: int
-) -> tuple[pd.DataFrame, dict[str, Array]]:
-    rows, labelled = [], []
-    for _, group in networks.groupby(np.arange(len(networks)) // seeds):
-        finished, setting = group[measure].dropna().to_numpy(), group.iloc[0][varied].to_dict()
-        spread = [np.nan] * 5
+def _ranking(networks: pd.DataFrame, scores: Array, varied: list[str]) -> pd.DataFrame:
+    rows, costs = [], [name for name in ("epochs_run", "evaluations", "work") if name in networks]
+    for k, group in networks.groupby(np.arange(len(networks)) // scores.shape[1]):
+        is_finished = ~np.isnan(scores[k])
+        finished, spread = scores[k, is_finished], [np.nan] * 5
         if len(finished):
             spread = [np.median(finished), *np.quantile(finished, [0.25, 0.75, 0, 1], method="nearest")]
-        counts = {
-            "seeds": len(finished),
-            "diverged": int(np.isinf(finished).sum()),
-            "epochs_run": group["epochs_run"][group[measure].notna()].median(),
-        }
-        rows.append(setting | dict(zip(("median", "q1", "q3", "best", "worst"), spread, strict=True)) | counts)
-        labelled.append((", ".join(f"{name}={value}" for name, value in setting.items()), finished))
-    ranking = pd.DataFrame(rows).sort_values("median", kind="stable")
-    ordered = dict(labelled[k] for k in ranking.index)
+        row = group.iloc[0][varied].to_dict() | dict(zip(("median", "q1", "q3", "best", "worst"), spread, strict=True))
+        row |= {"seeds": len(finished), "diverged": int(np.isinf(finished).sum())}
+        rows.append(row | group.loc[is_finished, costs].median().to_dict())
+    ranking = pd.DataFrame(rows)
+    if len(ranking) > 1:
+        ranking = ranking.join(against_first(scores))
+    ranking = ranking.sort_values("median", kind="stable")
     ranking.insert(0, "rank", range(1, len(ranking) + 1))
-    return ranking, ordered
+    return ranking
