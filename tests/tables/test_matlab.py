@@ -80,6 +80,11 @@ def test_whatever_is_skipped_is_named(mat):
         mat({"P": P, "z": T * 1j})
 
 
+def test_save_ascii(tmp_path):
+    np.savetxt(tmp_path / "data.mat", P)
+    assert rows_of(read(tmp_path / "data.mat")) == P.tolist()
+
+
 def test_a_matlab_table_is_explained(mat, monkeypatch):
     """SciPy cannot write one, so this is what it reads from one."""
     table = np.array([(b"trials", b"MCOS", b"table", None)], [(name, object) for name in ("s0", "s1", "s2", "arr")])

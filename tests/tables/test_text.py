@@ -154,7 +154,7 @@ FAULTS = [
     (text([HEADER, *ROWS, ["2.5mm", "3Pa", "NA", "4.5MPa"]]), "row 14"),
     (text([[400, 450, 500], *([k / 7, k / 3 + 0.1, k / 11] for k in range(1, 7))]), "--header 1 or --header 0"),
     ("Max load Extension Strain\n" + text([row[:2] + row[3:] for row in ROWS], " "), "4 words over 3 columns"),
-    (ARFF + "{0 1, 3 2}\n", "row 9 is in ARFF's sparse form"),
+    (ARFF + "{0 1, 3 2}\n", "row 9 is in ARFF's sparse"),
     (text([range(20_001)] * 3), "more than 20,000 columns"),
     ("", "it is empty"),
     ("a,b\n", "no rows of data"),

@@ -70,6 +70,17 @@ def test_footers_under_a_first_column_of_numbers(tmp_path, footer):
     assert_clean(read(tmp_path / "t.csv", text([HEADER, *ROWS, *footer])))
 
 
+def test_rows_after_a_subtotal_are_data(tmp_path):
+    rows = [["site", "a", "b", "c"], *NAMES[:22], total("Europe total", np.sum, X[:22]), *NAMES[22:]]
+    assert read(tmp_path / "t.csv", text(rows)).numbers(3).tolist() == X[:, 2].tolist()
+
+
+@pytest.mark.parametrize("label", ["SD", "Max", "Ways and Means"])
+def test_zeros_and_ones_prove_no_total(tmp_path, label):
+    rows = [[name, 1, k % 2, k % 3 // 2, y] for k, (name, *_, y) in enumerate(NAMES)]
+    assert len(read(tmp_path / "t.csv", text([["site", "a", "b", "c", "y"], *rows, [label, 1, 1, 0, 7.25]]))) == 25
+
+
 def test_the_centre_of_a_design_is_data(tmp_path):
     rows = [[a, b, a + b] for a, b in itertools.product([1.5, 2.5, 3.5], repeat=2)] + [[2.5, 2.5, 5]]
     assert len(read(tmp_path / "t.csv", text([["a", "b", "y"], *rows]))) == 10

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import struct
 import zipfile
 from itertools import zip_longest
 
@@ -147,6 +148,12 @@ def test_sizes_are_checked_before_any_cell_is_held(tmp_path, monkeypatch):
                 lambda xml: re.sub("(<table:table-row)>", r'\1 table:number-rows-repeated="1000000">', xml),
             )
         )
+
+
+def test_an_xls_is_measured_by_its_dimensions_record(tmp_path):
+    record = struct.pack("<HHIIHHH", 0x200, 14, 0, 65_000, 0, 256, 0)
+    with pytest.raises(InputError, match="row 65,000 and column 256"):
+        read(tmp_path / "t.xls", workbook.COMPOUND + bytes(600) + record)
 
 
 def test_a_damaged_workbook_gets_one_clear_error(path):

@@ -73,7 +73,7 @@ def _frame(data: Any, name: str) -> pd.DataFrame:
 def read_table(path: Path, reading: Reading, *, needs_targets: bool = False) -> Table:
     """`needs_targets` says that nothing else names or gives them, so another sheet might."""
     try:
-        if path.suffix.lower() == ".mat":
+        if _is_mat(path):
             from halfmoon.tables.matlab import read_mat
 
             table = read_mat(path, reading)
@@ -89,6 +89,14 @@ def read_table(path: Path, reading: Reading, *, needs_targets: bool = False) -> 
         raise error.within(path.name) from None
     table.origin = path.name
     return table
+
+
+def _is_mat(path: Path) -> bool:
+    """MATLAB's save -ascii writes plain numbers under the same suffix."""
+    if path.suffix.lower() != ".mat":
+        return False
+    with path.open("rb") as file:
+        return not re.fullmatch(rb"[-+.\deE\s]+", file.read(64))
 
 
 def _signature(path: Path) -> bytes:
@@ -108,7 +116,7 @@ def _signature(path: Path) -> bytes:
 def parts_of(path: Path, reading: Reading) -> list[Reading]:
     """The readings of inputs and of targets, if `sheet` or `range` names two; otherwise only `reading`."""
     sheets: list[Any] = [reading.sheet]
-    if len(pair := re.split("[,，]", str(reading.sheet))) == 2 and path.suffix.lower() != ".mat":
+    if len(pair := re.split("[,，]", str(reading.sheet))) == 2 and not _is_mat(path):
         try:
             if (signature := _signature(path)) in (ZIP, COMPOUND):
                 with open_workbook(path, signature) as book:

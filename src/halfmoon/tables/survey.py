@@ -1,8 +1,9 @@
-"""A look at the XML of a zipped workbook, for what calamine does not tell, or tells only once memory is spent."""
+"""A look inside a workbook, for what calamine does not tell, or tells only once memory is spent."""
 
 import html
 import posixpath
 import re
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
@@ -12,7 +13,9 @@ from zipfile import ZipFile
 from halfmoon.tables.sheet import Range, column_number
 
 _CELL = rb'<(?:\w+:)?c\s(?:[^<>]*?\s)?r="([A-Z]{1,3})(\d+)"'
-_FILLED = re.compile(_CELL + rb"[^<>]*(?<!/)>(?!</)")
+_FILLED_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^<>/]*>(?!</)')
+_LAST_FILLED_ROW = re.compile(rb'.* r="[A-Z]{1,3}(\d+)"[^<>/]*>(?!</)', re.DOTALL)
+_DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00(..\0\0..[\0\1]\0.\0.[\0\1])\0\0", re.DOTALL)  # a record of BIFF8
 _FORMULA = re.compile(
     _CELL + rb"([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*>([^<]*)(?:</(?:\w+:)?f>)?\s*(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?"
 )
@@ -48,9 +51,9 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     survey, zeros, computed = Survey(), {}, False
     with archive.open(posixpath.normpath(part).lstrip("/")) as file:
         for xml in _whole_rows(file):
-            if places := _FILLED.findall(xml):
-                letters, numbers = map(set, zip(*places, strict=True))
-                survey.rows = max(survey.rows, *map(int, numbers))
+            if last := _LAST_FILLED_ROW.match(xml):
+                letters = set(_FILLED_COLUMN.findall(xml))
+                survey.rows = max(survey.rows, int(last[1]))
                 survey.columns = max(survey.columns, *(column_number(one.decode()) + 1 for one in letters))
             for column, row, attributes, text, value in _FORMULA.findall(xml) if re.search(rb"f[ >/]", xml) else []:
                 place, formula = (int(row) - 1, column_number(column.decode())), f"={html.unescape(text.decode())}"
@@ -63,6 +66,12 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     if b'fullCalcOnLoad="1"' in book and not computed:  # XlsxWriter stores 0 for every formula
         survey.uncomputed |= zeros
     return survey
+
+
+def survey_xls(content: bytes) -> dict[str, Survey]:
+    """Sheets go by their numbers."""
+    extents = (struct.unpack("<4xI2xH", record) for record in _DIMENSIONS.findall(content))
+    return {str(number): Survey(*extent) for number, extent in enumerate(extents, 1)}
 
 
 def survey_ods(archive: ZipFile) -> dict[str, Survey]:

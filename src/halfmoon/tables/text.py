@@ -92,9 +92,11 @@ def _fit_of(delimiter: str, lines: list[str]) -> float:
         return 0
     ((width, count),) = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)
     others = re.escape(',;\t|"'.replace(delimiter, ""))
-    joined = re.compile(rf"[{others}]|\d +[-+.]?\d" if width > 1 else rf"[{others}]|\d +\S|\S +[-+.]?\d")
     sample = [cell for row in rows[-20:] for cell in row[:20]]
-    sound = sum(not joined.search(cell) or cells.kind_of(cell) != "text" for cell in sample) / max(len(sample), 1)
+    joined = [cell for cell in sample if re.search(rf"[{others}]|\d +[-+.]?\d", cell) and cells.kind_of(cell) == "text"]
+    if width == 1:  # a number beside anything else shows that spaces separate
+        joined += [cell for cell in sample if re.search(r"\d +\S|\S +[-+.]?\d", cell.strip())]
+    sound = max(1 - len(joined) / max(len(sample), 1), 0)
     fit = sound * count / len(rows[len(rows) // 2 :])
     if all(len(row) == width for row in rows):  # the header agrees
         fit *= 1.5
@@ -116,8 +118,8 @@ def _arff(lines: Iterable[str]) -> Iterator[list[str]]:
         text = line.strip()
         if attribute := _ATTRIBUTE.match(text):
             names.append(attribute[1].strip("'\""))
-        if text.startswith("{"):
-            raise InputError("row {row} is in ARFF's sparse form; save the table as CSV", row=number)
+        if text.lower().startswith(("{", "@end")):
+            raise InputError("row {row} is in ARFF's sparse or relational form; save the table as CSV", row=number)
         if text.lower().startswith("@data"):
             yield names
         elif text.startswith(("@", "%")):
@@ -275,7 +277,8 @@ def open_text(path: Path, reading: Reading) -> Sheet:
             raise _not_text()
         if any(map(_ATTRIBUTE.match, lines)):
             file.seek(0)
-            return Sheet(list(_arff(file)), [Message("ARFF in {encoding}", encoding=encoding)], found, ",")
+            rows: list[Row] = list(_rows(_arff(_lines(file))))
+            return Sheet(rows, [Message("ARFF in {encoding}", encoding=encoding)], found, ",")
     delimiter = _delimiter(lines)
     source = _File(path, encoding, delimiter, any(f"{delimiter} " in line for line in lines), stamp)
     remarks = [Message("text in {encoding}, separated by {what}", encoding=encoding, what=_SEPARATORS[delimiter])]

@@ -94,9 +94,8 @@ class _Rows:
             return False
         decimals = len(np.format_float_positional(value, trim="-").partition(".")[2])
         with np.errstate(all="ignore"):
-            return bool(
-                abs(value - statistic(column)) <= 1e-6 * abs(value) + (0.51 * 10.0**-decimals if rounded else 0)
-            )
+            rounding = min(0.51 * 10.0**-decimals, 0.1 * np.ptp(column[:1000])) if rounded else 0
+            return bool(abs(value - statistic(column)) <= 1e-6 * abs(value) + rounding)
 
     def _is_as_labelled(self, row: int, label: Any, rows: Rows) -> bool:
         """Whether most of its numbers are what the label says. A sum may be out of date, and still tops each column."""
@@ -105,8 +104,9 @@ class _Rows:
             return False
         if not values:
             return any(isinstance(cell, cells.Formula) for cell in self._filled(row).values())
-        right = sum(any(self._equals(c, value, one, rows, True) for one in statistics) for c, value in values.items())
-        if right > len(values) / 2:
+        right = {c: any(self._equals(c, value, one, rows, True) for one in statistics) for c, value in values.items()}
+        telling = [c for c in values if len(np.unique(self._column(c, rows)[:1000])) > 2]  # 0 or 1 matches by chance
+        if all(right.values()) or sum(right[c] for c in telling) > max(len(telling) / 2, 1):
             return True
         tops = (value > 2 * np.abs(self._column(c, rows)).max(initial=0) > 0 for c, value in values.items())
         return np.sum in statistics and sum(tops) > len(values) / 2
@@ -143,7 +143,9 @@ class _Rows:
         if label is None:
             return False
         kinds = {cells.kind_of(cell) for c, cell in filled.items() if c in self._numeric} - {"missing"}
-        if kinds == {"text"} or (len(filled) == 1 and len(self._columns) > 2):
+        if (kinds == {"text"} and "number" not in map(cells.kind_of, filled.values())) or (
+            len(filled) == 1 and len(self._columns) > 2
+        ):
             return True
         return label[0] in self._numeric and bool(_named_statistics(label[1]))
 
@@ -154,7 +156,7 @@ class _Rows:
         return unlabelled and self._is_unlabelled_total(row, end)
 
     def footer_start(self, unlabelled: bool) -> int:
-        """A footer holds totals of the rows above it, notes, and after a total any rows with a label of their own."""
+        """A footer holds totals of the rows above it, notes, and a few labelled rows that go with them."""
         count = len(self.frame)
         plain_rows, start = 1 if count > _LONG_TABLE else 4, count
         for end in range(count - 1, max(count - _MOST_FOOTER_ROWS, 0), -1):
@@ -168,14 +170,22 @@ class _Rows:
         return start
 
     def _is_footer(self, end: int, unlabelled: bool, may_wait: bool) -> bool:
-        """`may_wait` lets labelled rows come before the first total, as the time of each maximum might."""
-        has_total = False
+        """`may_wait` lets other rows come before the first total."""
+        totals = others = 0
         for row in range(end, len(self.frame)):
             if self._is_total(row, end, unlabelled):
-                has_total = True
-            elif not self._is_note(row) and not (self._label(row) and (has_total or may_wait)):
-                return False
-        return has_total or all(map(self._is_note, range(end, len(self.frame))))
+                totals += 1
+            elif not self._is_note(row):
+                if not ((totals or may_wait) and self._could_accompany(row, end)):
+                    return False
+                others += 1
+        return others <= 2 * totals
+
+    def _could_accompany(self, row: int, end: int) -> bool:
+        """Such as the time of each maximum. It names a statistic, follows an extreme, or is set apart."""
+        label, above = self._label(row), self._label(row - 1)
+        follows_extreme = above is not None and bool({np.min, np.max} & set(_named_statistics(above[1])))
+        return label is not None and (bool(_named_statistics(label[1])) or follows_extreme or self._is_set_apart(end))
 
     def subtotals(self, end: int) -> list[int]:
         """Labelled totals of the block above them, or of the whole table, wherever they stand before `end`."""

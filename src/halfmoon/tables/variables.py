@@ -39,7 +39,9 @@ def variables_in(path: Path) -> dict[str, Array | Skipped]:
         except NotImplementedError:
             raise InputError("it is a version 7.3 file; save it again in MATLAB with save -v7") from None
         except Exception as error:  # SciPy raises many kinds for a damaged file
-            raise InputError("it is not a MATLAB file that can be opened: {error}", error=error) from None
+            raise InputError(
+                "it is not a MATLAB file that can be opened ({error}); save it with save -v7", error=error
+            ) from None
     found = dict(one for name, value in content.items() if not name.startswith("__") for one in _fields(name, value))
     counts = Counter(name.rpartition(".")[2] for name in found)
     return {short if counts[short := name.rpartition(".")[2]] == 1 else name: value for name, value in found.items()}

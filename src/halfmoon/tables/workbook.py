@@ -16,7 +16,7 @@ from halfmoon.messages import Message, Option, listed
 from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
 from halfmoon.tables.sheet import Range, Sheet
-from halfmoon.tables.survey import Survey, survey_ods, survey_xlsx
+from halfmoon.tables.survey import Survey, survey_ods, survey_xls, survey_xlsx
 
 ZIP, COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 MAX_UNPACKED_BYTES = 2_000_000_000
@@ -40,7 +40,7 @@ class Workbook:
             )
         self._is_ods = "content.xml" in self._parts
         self._surveys = survey_ods(archive) if archive and self._is_ods else {}
-        for name, survey in self._surveys.items():
+        for name, survey in (self._surveys if archive else survey_xls(path.read_bytes())).items():
             self._refuse_stray_cell(name, survey.rows, survey.columns)
         with path.open("rb") as file:
             self._book = CalamineWorkbook.from_filelike(file)
