@@ -1,11 +1,14 @@
 """The playground or the app in a process of its own, and a real browser to look at it."""
 
+import asyncio
 import os
 import re
 import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+
+import aiohttp
 
 
 def _found(*names):
@@ -57,3 +60,69 @@ def wait_until_ready(page):
 def unnamed_controls(page):
     unnamed = "all => all.filter(one => !(one.labels.length || one.ariaLabel || one.matches('button:not(:empty)')))"
     return page.locator("input:visible, select:visible, button:visible").evaluate_all(unnamed)
+
+
+class Firefox:
+    """One tab of the system's Firefox, driven by WebDriver BiDi. Playwright can only drive a build of its own."""
+
+    def __init__(self, line):
+        self._line, self._count, self.faults = line, 0, []
+
+    async def send(self, method, **params):
+        self._count += 1
+        await self._line.send_json({"id": self._count, "method": method, "params": params})
+        while (reply := await self._line.receive_json()).get("id") != self._count:
+            if reply.get("params", {}).get("level") == "error":
+                self.faults.append(reply["params"]["text"])
+        assert reply["type"] == "success", reply
+        return reply["result"]
+
+    async def visit(self, address):
+        await self.send("session.new", capabilities={})
+        await self.send("session.subscribe", events=["log.entryAdded"])
+        self.tab = (await self.send("browsingContext.create", type="tab"))["context"]
+        await self.send("browsingContext.setViewport", context=self.tab, viewport=LAPTOP)
+        await self.send("browsingContext.navigate", context=self.tab, url=address, wait="complete")
+
+    async def until(self, expression):
+        """The JavaScript's value, once it has one."""
+        async with asyncio.timeout(240):
+            while True:
+                reply = await self.send(
+                    "script.evaluate", expression=expression, target={"context": self.tab}, awaitPromise=True
+                )
+                if value := reply.get("result", {}).get("value"):
+                    return value
+                await asyncio.sleep(0.1)
+
+    async def text(self, selector):
+        return await self.until(f"document.querySelector({selector!r}).innerText")
+
+    async def click(self, selector, across=0.5):
+        """With the mouse, this share of the way across it."""
+        place = f"(b => `${{b.x + {across} * b.width}} ${{b.y + b.height / 2}}`)(document.querySelector({selector!r}).getBoundingClientRect())"
+        x, y = (round(float(number)) for number in (await self.until(place)).split())
+        moves = [
+            {"type": "pointerMove", "x": x, "y": y},
+            *({"type": one, "button": 0} for one in ("pointerDown", "pointerUp")),
+        ]
+        await self.send(
+            "input.performActions", context=self.tab, actions=[{"type": "pointer", "id": "mouse", "actions": moves}]
+        )
+
+
+def in_firefox(address, profile, work):
+    """Runs `await work(firefox)` on that page, which may raise no error."""
+
+    async def drive(port):
+        async with aiohttp.ClientSession() as client, client.ws_connect(f"{port}/session", max_msg_size=0) as line:
+            await (firefox := Firefox(line)).visit(address)
+            await work(firefox)
+            assert firefox.faults == []
+
+    command = [FIREFOX, "--headless", "--no-remote", "--profile", str(profile), "--remote-debugging-port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            asyncio.run(drive(next(found[0] for line in process.stderr if (found := re.search(r"ws://\S+", line)))))
+        finally:
+            process.terminate()

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 import halfmoon as hm
 from halfmoon.playground.settings import LESSONS, SETTINGS, settle
-from halfmoon.playground.tab import Tab
+from halfmoon.playground.tab import FIELDS, Tab
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -37,9 +38,9 @@ def train(tab, chosen, frames=12):
     "chosen",
     [
         {"seed": "3"},
-        {"data": "xor", "output": "sigmoid", "optimizer": "adam", "batch_size": "32"},
+        {"data": "xor", "output": "sigmoid", "optimizer": "adam", "batch_size": "32", "init": "pso", "size": "200"},
         {"data": "spirals", "output": "softmax", "optimizer": "rprop", "hidden": "4,3", "activation": "relu,tanh"},
-        {"data": "homework", "optimizer": "lm", "hidden": "5"},
+        {"data": "homework", "optimizer": "lm", "hidden": "5", "init": "ga"},
         {"data": "table", "first": "a", "second": "other", "target": "grade", "output": "softmax", "hidden": ""},
         {"data": "table", "first": "a", "second": 'it\'s "b"', "target": "grade"},
         {"data": "table", "first": "a", "second": "", "target": "amount", "optimizer": "bayes", "hidden": "3"},
@@ -88,6 +89,7 @@ def test_a_target_is_kept_when_the_old_one_cannot_take_its_place_as_an_input():
     [
         (TABLE, {"hidden": "100,100"}, "Use fewer neurons"),
         (pd.concat([TABLE] * 300), {"hidden": "30,30", "optimizer": "lm"}, "too slow"),
+        (pd.concat([TABLE] * 300), {"hidden": "30,30", "init": "ga"}, "evolving"),
         (pd.concat([TABLE] * 400), {}, "60,000 rows"),
         (TABLE[["a"]], {}, "needs a column"),
         (TABLE[["a", "grade"]], {}, "second input"),
@@ -121,6 +123,40 @@ def test_a_run_that_diverges_ends_there(capsys):
 def test_the_rival_inherits_what_a_link_does_not_set(link, rival):
     settled, refused = settle(dict(parse_qsl(link)))
     assert ((settled["b.hidden"], settled["b.optimizer"]), refused) == (rival, [])
+
+
+def test_a_class_that_comes_late_is_drawn_and_counts_as_wrong():
+    kind = np.where(np.arange(200) < 165, np.array(["low", "high"])[np.arange(200) % 2], "late")
+    table = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=200), "b": RNG.normal(size=200), "kind": kind})
+    table.insert(1, "a", np.arange(200) % 2 + RNG.normal(0, 0.05, 200))
+    table.loc[3, "b"] = np.nan
+    tab, chosen = Tab(), {"data": "table", "first": "a", "second": "b", "target": "kind"}
+    scene = upload(tab, table, **chosen)["scene"]
+    assert scene["classes"] == ["high", "late", "low"]
+    assert train(tab, chosen)["sides"][0]["score"] == 5 / 40
+    notices = " ".join(notice["en"] for notice in scene["notices"])
+    assert all(words in notices for words in ("latest 40 rows", "median: b (1)", "class late"))
+
+
+def test_every_option_that_a_message_names_has_a_control(tmp_path):
+    """Its samples are in columns; and once that is settled, its only fault comes last."""
+    days = pd.date_range("2024-01-01", periods=60)
+    late = pd.DataFrame(
+        {"day": days, "a": RNG.normal(size=60), "b": RNG.normal(size=60), "y": ["ok"] * 55 + ["fault"] * 5}
+    )
+    savemat(tmp_path / "wide.mat", {"data": RNG.normal(size=(3, 80))})
+    for name, content in (
+        ("wide.mat", (tmp_path / "wide.mat").read_bytes()),
+        ("late.csv", late.to_csv(index=False).encode()),
+    ):
+        request = {"do": "upload", "name": name, "content": base64.b64encode(content).decode(), "settings": {}}
+        reply = Tab().answer(request)
+        if asked := reply.get("complaint"):
+            first = asked["answers"][0]
+            assert {one["name"] for one in asked["answers"]} | set(asked["options"]) <= FIELDS.keys()
+            assert "--" not in asked["text"]["en"] != asked["text"]["zh"]
+            reply = Tab().answer(request | {"options": {first["name"]: first["value"]}})
+        assert reply["scene"]["rows"][1] in (12, 16)
 
 
 def test_nothing_trains_after_a_file_that_fails():

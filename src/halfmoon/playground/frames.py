@@ -13,10 +13,12 @@ import numpy as np
 from halfmoon import explain, textbook
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.checks import Array
-from halfmoon.model.encoder import Quantity
+from halfmoon.model.heads import Quantities
 from halfmoon.network import Network
 from halfmoon.playground.problems import Problem
 from halfmoon.playground.race import Side
+from halfmoon.search.observations import Observations
+from halfmoon.web.wording import worded
 
 SHADES = 64
 _LARGE, _SMALL, _TINY = 128, 40, 16  # points along an axis: the chosen network, each seed, and each neuron
@@ -47,23 +49,23 @@ class Painter:
     """Positions go to the page as shares of the view, from 0 to 1."""
 
     def __init__(self, problem: Problem) -> None:
-        self._data = data = problem.data
-        self._columns = [one for one in data.encoder.inputs if isinstance(one, Quantity)]
-        self._ends = _widened(self._in_own_units(np.vstack([data.x, data.test_x])), _MARGIN)
-        if len(problem.calls) > 1:  # generated shapes are not stretched
+        self._problem, data = problem, problem.data
+        self._data, self._columns = data, data.schema.columns
+        self._ends = _widened(np.vstack([self._filled(data.training), self._filled(data.test)]), _MARGIN)
+        if not problem.is_table:  # generated shapes are not stretched
             self._ends = self._ends.mean(axis=0) + np.ptp(self._ends, axis=0).max() * np.array([[-0.5], [0.5]])
         self._is_curve = len(self._columns) == 1
         self._heights = _widened(np.vstack([data.t, data.test_t])[:, 0], 3 * _MARGIN if self._is_curve else -0.15)
         self._grids = {side: self._grid(side) for side in (_LARGE, _SMALL, _TINY)}
         self._small: dict[tuple[int, int], tuple[Network, Any]] = {}  # a seed's picture lasts while its network does
 
-    def _in_own_units(self, x: Array) -> Array:
-        return np.column_stack([one.decode(z) for one, z in zip(self._columns, x.T, strict=True)])
+    def _filled(self, rows: Observations) -> Array:
+        return np.asarray(self._data.schema.inputs(rows.values).filled)
 
     def _grid(self, side: int) -> Array:
         axes = self._ends[0] + np.outer((np.arange(side) + 0.5) / side, self._ends[1] - self._ends[0])
         places = axes.T if self._is_curve else np.meshgrid(axes[:, 0], axes[::-1, 1])
-        return self._data.encoder.encode([axis.ravel() for axis in places])
+        return self._data.features(np.column_stack([axis.ravel() for axis in places]))
 
     def _height(self, outputs: Array) -> Array:
         return np.asarray((outputs[:, 0] - self._heights[0]) / (self._heights[1] - self._heights[0]))
@@ -71,35 +73,37 @@ class Painter:
     def _colouring(self, outputs: Array) -> tuple[Array, Array]:
         """Of outputs that learned the targets as they are encoded."""
         if outputs.shape[1] == 1:
-            lead = 2 * (outputs[:, 0] if self._data.encoder.classes else self._height(outputs)) - 1
+            lead = 2 * (outputs[:, 0] if self._problem.classes else self._height(outputs)) - 1
             return lead > 0, np.abs(lead)
         best = np.partition(outputs, -2, axis=1)
         return outputs.argmax(axis=1), best[:, -1] - best[:, -2]
 
-    def _points(self, x: Array, t: Array) -> dict[str, Any]:
-        x, t = (values[:: len(x) // _MOST_POINTS + 1] for values in (x, t))
-        places = (self._in_own_units(x) - self._ends[0]) / (self._ends[1] - self._ends[0])
+    def _points(self, rows: Observations, t: Array) -> dict[str, Any]:
+        x, t = (values[:: len(t) // _MOST_POINTS + 1] for values in (self._filled(rows), t))
+        places = (x - self._ends[0]) / (self._ends[1] - self._ends[0])
         if self._is_curve:
             return {"places": _plain(np.column_stack([places, self._height(t)]))}
         return {"places": _plain(places), "colours": _picture(*self._colouring(t))}
 
     def scene(self) -> dict[str, Any]:
-        data, encoder = self._data, self._data.encoder
+        data, head = self._data, self._data.head
         axes = [
             {"name": one.name, "ends": ends.tolist(), "isDate": one.kind == "date"}
             for one, ends in zip(self._columns, self._ends.T, strict=True)
         ]
-        target: dict[str, Any] = {"name": encoder.targets[0].name}
-        if not encoder.classes:
-            target["ends"] = encoder.decode(self._heights[:, None]).ravel().tolist()
+        target: dict[str, Any] = {"name": head.names[0]}
+        if isinstance(head, Quantities):
+            target["ends"] = (self._heights * head.spreads + head.centres).tolist()
         return {
             "axes": axes + [target] * self._is_curve,
             "target": target,
             "isCurve": self._is_curve,
-            "classes": list(map(str, encoder.classes or [])),
+            "classes": list(map(str, self._problem.classes)),
+            "task": head.task,
+            "notices": list(map(worded, self._problem.notices)),
             "rows": [len(data.x), len(data.test_x)],
-            "training": self._points(data.x, data.t),
-            "test": self._points(data.test_x, data.test_t),
+            "training": self._points(data.training, data.t),
+            "test": self._points(data.test, data.test_t),
         }
 
     def _outputs(self, network: Network, side: Side, size: int) -> Any:
@@ -137,6 +141,7 @@ class Painter:
             "score": None if chosen.state == "diverged" else _finite(side.data.score(chosen.network)),
             "weights": [_plain(matrix, 3) for matrix in chosen.network.weights],
             "biases": [_plain(vector, 3) for vector in chosen.network.biases],
+            "evolution": list(map(_finite, chosen.best_fitness)),
             "responses": self._responses(chosen.network),
             "step": _step(side, seed) if seed in side.last_steps else None,
         }

@@ -9,17 +9,19 @@ from halfmoon.errors import InputError
 from halfmoon.network import Network
 from halfmoon.playground.problems import Problem
 from halfmoon.playground.settings import EPOCHS, MAX_WEIGHTS, SEEDS, Settings
-from halfmoon.recipe import DESCENT, Recipe, parameter_count, usable_by
+from halfmoon.recipe import DESCENT, EVOLVED, Recipe, parameter_count, usable_by
 from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
 from halfmoon.training.examples import Examples
 from halfmoon.training.paced import Paced
 
 _WORK_SECONDS = 0.025  # for one frame; networks that are not reached wait for the next
-_LONGEST_STEP_SECONDS = 0.1
+_LONGEST_STEP_SECONDS, _LONGEST_EVOLUTION_SECONDS = 0.1, 2.0
+_POPULATION, _GENERATIONS = 20, 30  # fewer than usual, since every seed evolves at each change of a setting
 # Epochs a second: at first, and more for each one done. The quick start is seen slowly, and the long tail quickly.
 _FIRST_PACE, _PACE_GROWTH = 1.0, 0.35
 
 _MANY_WEIGHTS = "this network has {weights:,} weights, and the limit here is {limit:,}. Use fewer neurons"
+_SLOW_EVOLUTION = "evolving {weights:,} weights on {rows:,} rows is too slow to watch. Use fewer neurons or rows"
 _SLOW_STEP = (
     "a step with {weights:,} weights on {rows:,} rows is too slow to watch. "
     "Use fewer neurons, or Adam with small batches"
@@ -31,11 +33,15 @@ def _recipe(settings: Settings, problem: Problem) -> Recipe:
     names = (settings["activation"] or "tanh").split(",")
     names = (names + names[-1:] * len(hidden))[: len(hidden)]
     fields: dict[str, Any] = {"hidden": hidden, "activation": names[0] if len(set(names)) == 1 else names}
-    if problem.data.encoder.classes and settings["output"] != "softmax":
+    if problem.classes and settings["output"] != "softmax":
         fields["output"] = settings["output"]
-    elif problem.data.encoder.classes:
+    elif problem.classes:
         fields["loss"] = "softmax_cross_entropy" if problem.data.t.shape[1] > 1 else "binary_cross_entropy"
-    fields |= {name: float(settings[name]) for name in ("init", "learning_rate")}
+    if settings["init"] in EVOLVED:
+        fields |= {"init": settings["init"], "population": _POPULATION, "generations": _GENERATIONS}
+    else:
+        fields["init"] = float(settings["init"])
+    fields["learning_rate"] = float(settings["learning_rate"])
     fields["batch_size"] = None if settings["batch_size"] == "all" else int(settings["batch_size"])
     optimizer = settings["optimizer"]
     return Recipe(**usable_by(optimizer, fields), optimizer=optimizer, shuffle=problem.shuffle, epochs=EPOCHS)
@@ -49,8 +55,11 @@ class Side:
         self.sizes = self.recipe.sizes(data.x.shape[1], data.t.shape[1])
         if (weights := parameter_count(self.sizes)) > MAX_WEIGHTS:
             raise InputError(_MANY_WEIGHTS, weights=weights, limit=MAX_WEIGHTS)
-        if Costs(self.recipe, self.sizes, len(data.x)).alone > _LONGEST_STEP_SECONDS * CYCLES_PER_SECOND:
+        costs = Costs(self.recipe, self.sizes, len(data.x))
+        if costs.alone > _LONGEST_STEP_SECONDS * CYCLES_PER_SECOND:
             raise InputError(_SLOW_STEP, weights=weights, rows=len(data.x))
+        if SEEDS * costs.evolution > _LONGEST_EVOLUTION_SECONDS * CYCLES_PER_SECOND:
+            raise InputError(_SLOW_EVOLUTION, weights=weights, rows=len(data.x))
         self.data = data = data.signed() if self.recipe.output == "tanh" else data
         self.training, test = Examples(data.x, data.t), Examples(data.test_x, data.test_t)
         self.networks = [Paced(self.recipe, seed, self.training, test) for seed in range(SEEDS)]

@@ -17,7 +17,7 @@ def _spelled(call: Call) -> str:
 
 
 def _data(problem: Problem, side: Side) -> list[str]:
-    if len(problem.calls) == 1:
+    if problem.is_table:
         encoded = _spelled(problem.calls[0]) + (".signed()" if side.data.is_signed else "")
         return [f"data = {encoded}", "x, t, test_x, test_t = data.x, data.t, data.test_x, data.test_t"]
     lines = [f"x, t = {_spelled(problem.calls[0])}", f"test_x, test_t = {_spelled(problem.calls[1])}"]
@@ -25,7 +25,7 @@ def _data(problem: Problem, side: Side) -> list[str]:
     if problem.scaled:
         lines += ["centre = x.mean(axis=0)", "spread = abs(x - centre).max(axis=0)"]
         lines += ["x, test_x = (x - centre) / spread, (test_x - centre) / spread"]
-    if problem.task == "classification" and not side.data.is_signed:
+    if problem.classes and not side.data.is_signed:
         lines += ["t, test_t = (t + 1) / 2, (test_t + 1) / 2"]
     return lines
 
@@ -51,11 +51,11 @@ def _results(problem: Problem, side: Side) -> list[str]:
         "    a = network.predict(inputs)",
         f'    print(name, "loss", np.mean({_LOSSES[side.recipe.loss]}))',
     ]
-    if len(problem.calls) == 1:
-        score = "accuracy" if problem.task == "classification" else "RMSE"
+    if problem.is_table:
+        score = "accuracy" if problem.classes else "RMSE"
         model = "model = data.model(network)  # predicts in the table's own units and labels"
         return [*lines, f'print("test {score}", data.score(network))', model]
-    if problem.task == "classification":
+    if problem.classes:
         middle = 0 if side.data.is_signed else 0.5
         return [*lines, f'print("test accuracy", np.mean((a > {middle}) == (test_t > {middle})))']
     return [*lines, 'print("test RMSE", np.sqrt(np.mean((test_t - a) ** 2)))']

@@ -8,19 +8,17 @@ from pathlib import Path
 from aiohttp import web
 
 from halfmoon.errors import InputError
-from halfmoon.options.reading import Reading
 from halfmoon.playground import settings
-from halfmoon.playground.tab import Tab, warm_up
+from halfmoon.playground.tab import FIELDS, Tab, warm_up
 from halfmoon.recipe import Recipe
 from halfmoon.training.families import one_blas_thread
-from halfmoon.web import forms
 from halfmoon.web.server import Site
 from halfmoon.web.wording import complaint
 
 _GREETING = {
     "settings": {name: asdict(one) | {"is_whole": one.is_whole} for name, one in settings.SETTINGS.items()},
     "lessons": settings.LESSONS,
-    "fields": forms.fields(Reading),
+    "fields": FIELDS,
     "limits": {"layers": settings.MAX_LAYERS, "bytes": settings.MAX_UPLOAD_BYTES, "seeds": settings.SEEDS},
 }
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from halfmoon.activations import ACTIVATIONS
-from halfmoon.errors import InputError
 from halfmoon.messages import LANGUAGES
-from halfmoon.recipe import DESCENT
+from halfmoon.recipe import DESCENT, EVOLVED
 from halfmoon.training.paced import PAUSABLE
 
 SEEDS, EPOCHS = 16, 20_000
@@ -27,23 +26,9 @@ LESSONS = {  # each one's link; the page has its words
 }
 
 
-_REFUSALS = {
-    "large_file": "the file is larger than {limit} MB, which is the limit here. The halfmoon command takes larger ones",
-    "many_rows": "the table has {rows:,} rows, and the limit here is {limit:,}. halfmoon app takes more",
-    "few_columns": "{name} needs a column of numbers to learn from, and another column as the target",
-    "same_column": "choose a different column for each input and for the target",
-    "one_input": "classes are drawn over two inputs. Choose a second input",
-}
-
-
-class Refusal(InputError):
-    def __init__(self, key: str, **values: Any) -> None:
-        super().__init__(_REFUSALS[key], **values)
-
-
 @dataclass(frozen=True)
 class Setting:
-    """One of `choices`; a number in `span`, which is (low, high, step) or for a log scale (low, high); or any text."""
+    """One of `choices`, or a number in `span`: (low, high, step), or on a log scale (low, high). With neither, any text."""
 
     group: str
     default: str
@@ -58,14 +43,15 @@ class Setting:
 
     @property
     def allowed(self) -> str:
-        return f"{self.span[0]:g} … {self.span[1]:g}" if self.span else ", ".join(filter(None, self.choices))
+        numbers = f"{self.span[0]:g} … {self.span[1]:g}" if self.span else ""
+        return ", ".join(filter(None, [numbers, *self.choices]))
 
     def allows(self, text: str) -> bool:
         parts = (text.split(",") if text else []) if self.per_layer else [text]
         return len(parts) <= MAX_LAYERS and all(map(self._allows_one, parts))
 
     def _allows_one(self, text: str) -> bool:
-        if not self.span:
+        if text in self.choices or not self.span:
             return text in self.choices or not self.choices
         try:
             value = int(text) if self.is_whole else float(text)
@@ -79,7 +65,7 @@ _RECIPE = {
     "hidden": Setting("recipe", "20", span=(1, MAX_NEURONS, 1), per_layer=True),
     "activation": Setting("recipe", "tanh", tuple(ACTIVATIONS), per_layer=True),
     "output": Setting("recipe", "tanh", ("tanh", "sigmoid", "softmax"), when={"learns": ("classification",)}),
-    "init": Setting("recipe", "1", span=(0.0, 5, 0.05)),
+    "init": Setting("recipe", "1", EVOLVED, span=(0.0, 5, 0.05)),
     "optimizer": Setting("recipe", "sgd", PAUSABLE),
     "learning_rate": Setting("recipe", "0.05", span=(1e-5, 1e6), when={"optimizer": DESCENT}),
     "batch_size": Setting(

@@ -17,18 +17,22 @@ import numpy as np
 
 from halfmoon import checks
 from halfmoon.errors import InputError
+from halfmoon.options.fitting import Roles
 from halfmoon.options.reading import Reading
 from halfmoon.playground.frames import Painter
 from halfmoon.playground.problems import Problem, Upload, generate
 from halfmoon.playground.race import Race
 from halfmoon.playground.script import script
 from halfmoon.playground.settings import Settings, part, settle
-from halfmoon.web.forms import keywords
+from halfmoon.web.forms import fields, keywords
 from halfmoon.web.uploads import File
 from halfmoon.web.wording import complaint
 
 _COMMANDS = ("show", "reset", "play", "pause", "step", "upload", "python", "model")
 _LONGEST_FRAME_SECONDS = 0.1  # so that a tab that was hidden does not leap ahead
+
+# A table's options. The page has controls of its own for the columns and the task.
+FIELDS = {name: field for name, field in fields(Reading, Roles).items() if name not in ("inputs", "target", "task")}
 
 Reply = dict[str, Any]
 
@@ -66,8 +70,9 @@ class Tab:
         """The earlier table goes whether or not this one can be read, so that only the file named can be training."""
         self._upload, self._shown_for = None, []
         try:
-            options = keywords(request.get("options", {}), Reading)
-            self._upload = Upload(request["name"], base64.b64decode(request["content"]), options)
+            given = {name: value for name, value in request.get("options", {}).items() if name in FIELDS}
+            file = File(request["name"], base64.b64decode(request["content"]))
+            self._upload = Upload(file, keywords(given, Reading, Roles))
         except InputError as error:
             self._unread = error
 
@@ -80,13 +85,15 @@ class Tab:
 
     def _begin(self, data: Settings, *recipes: Settings) -> Reply:
         self._shown, self._shown_for, upload = None, [data, *recipes], self._upload
-        reply: Reply = {"table": upload and {"inputs": upload.inputs, "targets": upload.targets}}
+        reply: Reply = {
+            "table": upload and {"columns": upload.names, "inputs": upload.inputs, "targets": upload.targets}
+        }
         try:
             problem = self._problem(data)
             self._shown = Race(problem, list(recipes)), Painter(problem)
         except InputError as error:
             return reply | {"scene": None, "complaint": complaint(error)}
-        return reply | {"scene": self._shown[1].scene() | {"task": problem.task}}
+        return reply | {"scene": self._shown[1].scene()}
 
     def _obey(self, command: str, request: dict[str, Any], settings: Settings, race: Race, painter: Painter) -> Reply:
         seed = int(settings["seed"])
@@ -110,5 +117,5 @@ class Tab:
 
 def warm_up() -> None:
     """Load or compile every kernel that a setting can call for, so that no control has to wait for one."""
-    for recipe in ({}, {"batch_size": "all"}, {"optimizer": "lm"}):
+    for recipe in ({}, {"batch_size": "all"}, {"optimizer": "lm"}, {"init": "ga"}):
         Tab().answer({"do": "step", "settings": recipe})

@@ -30,7 +30,13 @@ class Paced:
     def __init__(self, recipe: Recipe, seed: int, training: Examples, test: Examples) -> None:
         self._cohort, self._test = enrol_seed(recipe, seed, training, None), test
         self._surface = Surface(self._cohort.layout, recipe, training)
+        self._cohort.evolve()
         self._look()
+
+    @property
+    def best_fitness(self) -> list[float]:
+        """The least loss in each generation of an evolved start."""
+        return self._cohort.best_fitness[0] if self._cohort.best_fitness else []
 
     @property
     def steps(self) -> int:

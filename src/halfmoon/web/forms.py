@@ -1,42 +1,54 @@
 """Controls from the option classes, and keywords from what was typed in them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from halfmoon.errors import InputError
 from halfmoon.messages import Message, Option
 from halfmoon.options import Declaration, declarations, typed
+from halfmoon.recipe import Recipe
 from halfmoon.web.wording import choice_label, label, worded
 
 _PARSERS = {"whole": typed.value, "number": typed.value, "value": typed.value, "share": typed.share}
 
 
-def _field(option: Declaration) -> dict[str, Any]:
-    default = option.default
+def _field(option: Declaration, is_searched: bool) -> dict[str, Any]:
     return {
-        "kind": "flag" if isinstance(default, bool) else option.kind,
+        "kind": option.kind,
         "label": worded(label(option.name)),
         "help": worded(Message(option.help)),
         "choices": [{"value": one, "text": worded(choice_label(one))} for one in option.choices],
-        "default": ", ".join(map(str, default)) if isinstance(default, tuple) else default,
+        "default": None if is_searched else option.default,
     }
 
 
-def fields(*kinds: Any, without: Iterable[str] = ()) -> dict[str, dict[str, Any]]:
-    """What a page needs to build a control for each option of these classes."""
-    return {one.name: _field(one) for kind in kinds for one in declarations(kind) if one.name not in without}
+def _offered(kind: Any) -> list[Declaration]:
+    """A page never names a file on the server's disk. It can only upload one."""
+    return [one for one in declarations(kind) if one.kind != "file"]
+
+
+def fields(*kinds: Any) -> dict[str, dict[str, Any]]:
+    """What a page needs to build a control for each option of these classes. A Recipe's are searched unless set."""
+    return {one.name: _field(one, is_searched=kind is Recipe) for kind in kinds for one in _offered(kind)}
 
 
 def _parsed(option: Declaration, value: Any) -> Any:
-    if not isinstance(value, str) or option.kind not in _PARSERS:
-        return value
+    if isinstance(value, str) and option.kind in _PARSERS:
+        with suppress(ValueError):  # the check says what was expected
+            value = _PARSERS[option.kind](value)
     try:
-        return _PARSERS[option.kind](value)
-    except ValueError:
-        raise InputError("{option} must be a number, not {text!r}", option=Option(option.name), text=value) from None
+        option.check(option.name, value)
+    except InputError as error:
+        if (
+            error.problem.values.get("name") == option.name
+        ):  # so that it is named as its control is, beside that control
+            error.problem.values["name"] = Option(option.name)
+        raise
+    return value
 
 
 def keywords(values: Mapping[str, Any], *kinds: Any) -> dict[str, Any]:
-    """The options of these classes that a form sets. A file is never named by a page, which can only upload one."""
-    known = {one.name: one for kind in kinds for one in declarations(kind) if one.kind != "file"}
+    """The options of these classes that a form sets."""
+    known = {one.name: one for kind in kinds for one in _offered(kind)}
     return {name: _parsed(known[name], value) for name, value in values.items() if name in known}

@@ -3,10 +3,13 @@
 import re
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from halfmoon.errors import InputError
+from halfmoon.options.reading import Reading
+from halfmoon.tables.examples import read_examples
+from halfmoon.tables.table import Table
 
 
 def check_size(size: int, limit: int) -> None:
@@ -32,3 +35,21 @@ class File:
             path = Path(folder, self.name)
             path.write_bytes(self.content)
             yield path
+
+
+def detach(table: Table) -> Table:
+    """So that it outlives its file."""
+    for part in (table, table.apart):
+        if part is not None and part.sheet:
+            part.sheet.detach()
+    return table
+
+
+def read_tables(table: File, targets: File | None, reading: Reading) -> Table:
+    """One table, as `fit` reads it. Targets that were given apart are its `usual_targets`."""
+    with ExitStack() as stack:
+        x, y = (file and stack.enter_context(file.on_disk()) for file in (table, targets))
+        whole = detach(read_examples(x, y, reading)[0])
+    if whole.joined:
+        whole.usual_targets = list(range(len(whole.names)))[-whole.joined :]
+    return whole

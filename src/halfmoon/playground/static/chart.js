@@ -65,3 +65,14 @@ export function paintChart(canvas, history, rival, seed, { right, low, high }, l
     write(pen, `↑ ${say("diverged")}`, Math.min(x + letter / 2, width - 6 * letter), y + letter / 2, "left", "middle", letter);
   }
 }
+
+/** The least loss of each generation, with the first and the last written out. */
+export function paintEvolution(canvas, losses, letter) {
+  const { pen, width, height } = surface(canvas), [high, low, bottom] = [losses[0], losses.at(-1), height - 1.5 * letter];
+  const down = (loss) => letter / 2 + ((bottom - letter) * (high - loss)) / (high - low || 1);
+  stroke(pen, [[1, 0], [1, bottom], [width, bottom]], "#8a9099", 1);
+  stroke(pen, losses.map((loss, k) => [1 + ((width - 2) * k) / (losses.length - 1), down(loss)]), BLUE, letter / 5);
+  const ends = [[1, high], [losses.length, low]].map(([number, loss]) => say("generation", { number, loss: brief(loss) }));
+  ends.forEach((words, k) => write(pen, words, k * width, height, k ? "right" : "left", "bottom", letter));
+  canvas.ariaLabel = ends.join("; ");
+}

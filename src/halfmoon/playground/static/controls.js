@@ -64,6 +64,16 @@ export class Controls {
     const menu = (choices, chosen, words) =>
       row(label, select(choices.map((one) => [one, words(one)]), chosen, (one) => this.set(name, one), { id: name }));
     if (setting.per_layer) return row(this.layers(name.slice(0, -plain.length)));
+    if (plain === "init") {
+      const isEvolved = setting.choices.includes(value), id = `${name}-kind`;
+      const kinds = [setting.default, ...setting.choices].map((one, k) => [one, wordFor(plain, k ? one : "random")]);
+      const choose = (one) => {
+        this.set(name, one);
+        this.build();
+      };
+      const kind = row(element("label", { htmlFor: id }, say("init_kind")), select(kinds, isEvolved ? value : setting.default, choose, { id }));
+      return element("div", {}, kind, isEvolved ? "" : row(label, this.slider(name, label.textContent)));
+    }
     if (setting.span.length) return row(label, this.slider(name, label.textContent));
     if (name === "race") {
       const onchange = ({ target }) => this.set(name, target.checked ? "yes" : "no");

@@ -69,7 +69,8 @@ function showControls() {
   $("#reading").hidden = !ownTable;
   $("#file-name").textContent = ownTable ? file.name : "";
   $("#notices").replaceChildren(...(rows?.scene.notices ?? []).map((notice) => element("li", {}, sentence(notice))));
-  keepingFocus(() => $("#reading-controls").replaceChildren(...Object.keys(reading.fields).map((name) => reading.control(name))));
+  const names = Object.keys(reading.fields).filter((name) => reading.fields[name].kind !== "columns" || name in reading.values);
+  keepingFocus(() => $("#reading-controls").replaceChildren(...names.map((name) => reading.control(name))));
   showLessons(greeting.lessons, controls.values.lesson, () => {
     controls.set("lesson", "");
     $("#data").focus();

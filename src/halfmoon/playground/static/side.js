@@ -1,6 +1,6 @@
 // Everything that is shown of one recipe.
 
-import { History, OTHER_SEEDS, OTHER_SIDE, paintChart } from "./chart.js";
+import { History, OTHER_SEEDS, OTHER_SIDE, paintChart, paintEvolution } from "./chart.js";
 import { paintDiagram } from "./diagram.js";
 import { $, brief, element, isOff, keepingFocus, turnOff } from "./dom.js";
 import { translate } from "./language.js";
@@ -84,6 +84,8 @@ export class Side {
     paintChart($(".chart", this.top), this.history, rival?.history, seed, extent, letter);
     this.anatomy = { frame, letter, names: scene.axes.slice(0, scene.isCurve ? 1 : 2).map((axis) => axis.name) };
     this.paintAnatomy();
+    $(".evolution", this.detail).hidden = !frame.evolution.length;
+    if (frame.evolution.length) paintEvolution($(".evolution canvas", this.detail), frame.evolution, letter);
     frame.seeds.forEach(({ outputs, losses, state }, k) => {
       const [radio, canvas, caption] = this.tiles[k].children;
       paintSmall(canvas, outputs, rows, size);

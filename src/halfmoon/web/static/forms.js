@@ -46,7 +46,7 @@ export class Form {
     }
     const typed = (text) => (field.kind === "texts" ? text.split(";").map((part) => part.trim()).filter(Boolean) : text.trim());
     const shown = field.kind === "texts" ? value?.join("; ") : value;
-    return element("input", { type: "text", value: shown ?? "", placeholder: say("automatic"), onchange: ({ target }) => this.set(name, typed(target.value)) });
+    return element("input", { type: "text", value: shown ?? "", placeholder: field.default ?? say("automatic"), onchange: ({ target }) => this.set(name, typed(target.value)) });
   }
 
   /** The parts of a complaint from wording.py: its text, a button for each answer, and a control for each option. */
