@@ -165,8 +165,10 @@ class Model:
 
     def bounds(self, values: Array, level: float, novelty: Array | None = None) -> Array:
         """(3, rows, targets): the results, and the lower and upper ends of their intervals."""
-        if not self.intervals:
+        if isinstance(self.head, Classes):
             raise InputError("a model of classes has no intervals; use predict_proba")
+        if not self.intervals:
+            raise InputError("this network was wrapped without rows that it had not seen, so it has no intervals")
         level = checks.number("level", level, above=0, below=1)
         far = self.novelty(values) if novelty is None else novelty
 
@@ -190,6 +192,8 @@ class Model:
             columns[f"predicted {self.targets[0]}"] = self.head.predictions(results)
             for label, shares in zip(self.head.labels, results.T, strict=True):
                 columns[f"probability {label}"] = shares
+        elif not self.intervals:
+            columns |= {f"predicted {name}": y for name, y in zip(self.targets, self.results(values).T, strict=True)}
         else:
             bounds = self.bounds(values, level, novelty)
             for k, name in enumerate(self.targets):
