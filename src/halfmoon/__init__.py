@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from halfmoon.loading import load
     from halfmoon.model import Model
     from halfmoon.network import Network
+    from halfmoon.optimizing import optimize
     from halfmoon.own_activation import activation
     from halfmoon.recipe import Recipe
     from halfmoon.sweeps import Sweep, sweep
@@ -62,6 +63,7 @@ __all__ = [
     "evaluate",
     "fit",
     "load",
+    "optimize",
     "perceptron",
     "sine",
     "sweep",
