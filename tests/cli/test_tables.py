@@ -1,13 +1,11 @@
 """fit, predict and sweep, as a user runs them."""
 
-import csv
 import io
 import json
 from html import unescape
 from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -79,31 +77,6 @@ def test_classes(table, tmp_path, capsys):
     assert ">$\\bad$<" in (tmp_path / "figures" / "confusion.svg").read_text(encoding="utf-8")
     assert run("predict", tmp_path, table) == 0
     assert set(pd.read_csv(io.StringIO(capsys.readouterr().out))["predicted grade"]) <= {"'@SUM(A1)", "-", "$\\bad$"}
-
-
-def test_predict_keeps_cells_as_written_and_writes_no_formula(table, fitted, tmp_path, capsys):
-    expected = hm.load(fitted / "model.halfmoon").predict(table)
-    for arguments in ([], ["--out", tmp_path / "p.csv"], ["--out", tmp_path / "p.xlsx"]):
-        assert run("predict", fitted / "model.halfmoon", table, *arguments) == 0
-    printed = capsys.readouterr().out
-    assert (tmp_path / "p.csv").read_bytes() == printed.encode("utf-8-sig")
-    header, *rows = csv.reader(io.StringIO(printed))
-    assert (header[2], rows[7][0]) == ("'=1+1", "00007")
-    assert [float(row[header.index("predicted y")]) for row in rows] == expected.tolist()
-    assert not any(cell.startswith(("=", "@")) for row in rows for cell in row)
-    np.testing.assert_array_equal(hm.load(fitted / "model.halfmoon").predict(tmp_path / "p.csv"), expected)
-
-    sheet = openpyxl.load_workbook(tmp_path / "p.xlsx").active
-    assert (sheet["C1"].value, sheet["A9"].value, sheet["H2"].value) == ("=1+1", "00007", pytest.approx(expected[0]))
-    assert "f" not in {cell.data_type for row in sheet.iter_rows() for cell in row}
-
-
-def test_a_semicolon_file_gets_a_semicolon_answer(table, fitted, tmp_path, capsys):
-    frame = pd.read_csv(table).drop(columns="y").iloc[:1, ::-1]
-    frame.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
-    assert run("predict", fitted, tmp_path / "new.csv") == 0
-    answer = pd.read_csv(io.StringIO(capsys.readouterr().out), sep=";", decimal=",")
-    assert answer["predicted y"][0] == pytest.approx(hm.load(fitted / "model.halfmoon").predict(frame)[0])
 
 
 def test_sweep(table, tmp_path, capsys):

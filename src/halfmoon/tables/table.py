@@ -37,7 +37,7 @@ class Table:
     origin: str = ""
     labelled: bool = False  # a DataFrame's labels name its columns even when they are only 0, 1, 2...
     apart: "Table | None" = None  # targets that were given apart, and are the last columns
-    _date_orders: set[str] = field(default_factory=set)  # that its columns have proved
+    _date_orders: set[str] = field(default_factory=set)  # that its columns have proved, or taken from a model
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -216,7 +216,7 @@ class Table:
                 raise self.fault(c, row, problem, tuple(Option("dates", one) for one in answers))
             if rivals:  # 01/01/2024 proves nothing
                 return sound[order][codes], None
-        if len(_customary(sound, separators)) == 1:
+        if len(_customary(sound, separators)) == 1 or order == self.reading.remembered("dates"):
             self._date_orders.add(order)
         return sound[order][codes], order
 
