@@ -42,3 +42,13 @@ def test_pairs_against_exact_chances():
     assert paired["wins"].tolist() == [8, 0, 0]
     assert paired["p"].tolist() == pytest.approx([3 * 2 / 2**8, 1, 2 * 2 / 2**4])
     assert holm(np.array([0.04, 0.01, 0.03])).tolist() == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_losses_are_ranked_by_one_common_score(sweep, tmp_path):
+    """Untrained, with every weight 0, each network gives three classes a third each, whatever its loss."""
+    table = pd.read_csv(tmp_path / "t.csv")
+    table.assign(y=pd.qcut(table["y"], 3, labels=["low", "middle", "high"])).to_csv(tmp_path / "t.csv", index=False)
+    losses = ["squared", "binary_cross_entropy", "softmax_cross_entropy"]
+    every, _ = sweep("--vary", f"loss={','.join(losses)}", "--init", "0", "--learning-rate", "1e-20", "--seeds", "2")
+    assert every["loss"].unique().tolist() == losses
+    assert every["log_loss"].tolist() == pytest.approx([np.log(3)] * 6, rel=1e-5)

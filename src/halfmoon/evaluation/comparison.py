@@ -50,8 +50,6 @@ def _scores(result: Sweep, data: Encoded, weights: Array | None) -> tuple[str, A
     if isinstance(head, Quantities):
         errors = np.sqrt(result.validation_scores / head.width)
         return ("rmse", head.spreads[0] * errors) if head.width == 1 else ("scaled rmse", errors)
-    if result.recipe(0).loss == head.loss:
-        return "log_loss", result.validation_scores
     losses = np.full(len(result), np.nan)
     for k in np.flatnonzero(np.isfinite(result.validation_scores)).tolist():
         probabilities = head.decode(result.network(k).predict(data.test_x))[:, -head.width :]

@@ -19,6 +19,7 @@ _MEETING_CYCLES = 2000  # for two threads to meet
 _TRANSFER_CYCLES = 12  # for one vector of gradient to cross between cores
 _PYTHON_CYCLES = 400_000  # in an epoch of a second-order optimizer
 _CALL_CYCLES = 30_000  # for Python to call a kernel
+_GENE_CYCLES = 40  # for NumPy to breed or move one
 _MAX_SHARDS = 16
 _MAX_TRANSFER = 1 << 21  # vectors of gradient in one step, from every thread to every other
 
@@ -77,7 +78,7 @@ class Costs:
         in_lanes = spill * rows * (1.5 * weights + 16 * neurons + 40) / lanes
         by_row = rows / lanes * (1.1 * weights + 14 * neurons) + _CALL_CYCLES
         self.scores_in_lanes = bool(in_lanes < by_row)
-        generation = recipe.population * min(in_lanes, by_row) + 5 * _CALL_CYCLES
+        generation = recipe.population * (min(in_lanes, by_row) + _GENE_CYCLES * self.parameters) + 5 * _CALL_CYCLES
         self.evolution = float(recipe.generations * generation) if recipe.evolves else 0.0
         self._descent = recipe.optimizer in DESCENT
         self._compiled = self.by_row

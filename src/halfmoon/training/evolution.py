@@ -26,13 +26,13 @@ def genetic(genes: Array, loss_of: Callable[[Array], Array], rng: np.random.Gene
     for generation in range(count):
         losses = loss_of(genes)
         yield genes, losses
-        ranked = genes[np.argsort(losses, kind="stable")]
-        mothers, fathers = ranked[rng.integers(size, size=(3, 2, size)).min(axis=0)]
+        ranking = np.argsort(losses, kind="stable")
+        elite, (mothers, fathers) = genes[ranking[0]], genes[ranking[rng.integers(size, size=(3, 2, size)).min(axis=0)]]
         crossed, mutated = rng.random((size, 1)) < CROSSOVER, rng.random(genes.shape) < MUTATION
         genes = np.where(crossed, mothers + rng.uniform(-0.5, 1.5, genes.shape) * (fathers - mothers), mothers)
         genes[mutated] += rng.normal(0, 0.3 * (1 - generation / count), mutated.sum())
         genes = genes.clip(-1, 1)
-        genes[0] = ranked[0]
+        genes[0] = elite
 
 
 def swarm(places: Array, loss_of: Callable[[Array], Array], rng: np.random.Generator, count: int) -> Generations:

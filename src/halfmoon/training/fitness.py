@@ -37,8 +37,9 @@ class Fitness:
 
     def __call__(self, population: Array) -> Array:
         groups, _, members = self._groups.shape
-        filled = np.resize(population, (groups, members, self.genes))
-        self._groups[:, self._places] = filled.swapaxes(1, 2)
+        for member in range(members):
+            own = population[member::members]
+            self._groups[: len(own), self._places, member] = own
         parameters = self._groups.reshape(groups, -1)
         if isinstance(self._space, Surface):
             losses = np.array([self._space.loss(network) for network in parameters])
