@@ -12,10 +12,12 @@ def splits_of(frame, seed=0, **options):
     return splitter.hold_out(0.2), splitter.folds(5)
 
 
-@given(st.integers(20, 300), st.integers(0, 1000))
+@given(st.integers(30, 300), st.integers(0, 1000))
 def test_identical_inputs_never_cross_a_split(rows, seed):
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({"a": rng.choice([0.0, -0.0, 1, 2, np.nan], rows), "b": rng.choice(list("pqrs"), rows)})
+    pool = pd.DataFrame({"a": [0.0, np.nan, *rng.normal(size=rows // 2)], "b": rng.choice(list("pqrs"), rows // 2 + 2)})
+    frame = pool.iloc[np.arange(rows) % len(pool)].reset_index(drop=True)
+    frame.loc[len(pool), "a"] = -0.0
     frame = frame.assign(id=range(rows), y=rng.choice(["up", "down"], rows))
     held, folds = splits_of(frame, seed, y="y")
     keys = ((frame.a + 0.0).fillna(9).astype(str) + frame.b).to_numpy()

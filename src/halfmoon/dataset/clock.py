@@ -1,5 +1,6 @@
 """Which rows are later than which, if a model of this table will be asked about the future."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -78,16 +79,18 @@ def named_clock(table: Table, places: list[int]) -> Clock:
 
 
 def _calendar(table: Table, places: list[int]) -> Iterator[Clock]:
-    """A year, with any month, quarter, week, day and hour."""
-    for year in (c for c in places if headings.suggests(headings.YEAR, table.names[c])):
-        with suppress(InputError):
-            parts = [
-                c
-                for pattern in headings.PARTS_OF_YEAR.values()
-                for c in places
-                if headings.suggests(pattern, table.names[c]) and next(_readings(table, c), None) is not None
-            ]
-            yield named_clock(table, [year, *parts])
+    """A year, with any quarter, month and week; then a day, and if there is one, an hour."""
+
+    def named(pattern: re.Pattern[str]) -> list[int]:
+        matches = (c for c in places if headings.suggests(pattern, table.names[c]))
+        return [c for c in matches if next(_readings(table, c), None) is not None][:1]
+
+    with suppress(InputError):
+        if year := named(headings.YEAR):
+            parts = [c for pattern in headings.PARTS_OF_YEAR for c in named(pattern)]
+            if day := named(headings.DAY):
+                parts += day + named(headings.HOUR)
+            yield named_clock(table, year + parts)
 
 
 def _is_stamp(name: str, kind: str, times: Array) -> bool:
@@ -96,8 +99,8 @@ def _is_stamp(name: str, kind: str, times: Array) -> bool:
         return True
     if kind == "text":
         return bool(np.nanmin(times) > 1800 and np.nanmax(times) < 2200 and (times % 1 > 0).any())
-    is_month = any(headings.suggests(pattern, name) for pattern in headings.PARTS_OF_YEAR.values())
-    return (is_month or headings.suggests(headings.STAMP, name)) and bool(np.nanmin(times) > 10_000)
+    is_named_so = any(headings.suggests(pattern, name) for pattern in (headings.STAMP, *headings.PARTS_OF_YEAR))
+    return is_named_so and bool(np.nanmin(times) > 10_000)
 
 
 def _stamps(table: Table, kinds: dict[int, str], places: list[int]) -> Iterator[Clock]:

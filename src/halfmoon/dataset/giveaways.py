@@ -101,7 +101,9 @@ def why_copy(field: Field, target: Field, rows: Array) -> Message | None:
         return None
     a, b = field.values[sample], target.values[sample]
     is_same = _same_classes if target.labels or field.labels else _same_quantity
-    if not is_same(a, b):
+    steps = np.diff(a)
+    is_swept = field.labels is None and np.allclose(steps, steps[0])  # a measured target does not rise in even steps
+    if is_swept or not is_same(a, b):
         return None
     if headings.are_related(field.name, target.name):
         return Message("the target {target!r} again", target=target.name)

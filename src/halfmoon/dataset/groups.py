@@ -24,7 +24,10 @@ _FEW_LEVELS = 12
 _HUGE = 0.1  # of the rows. New rows will repeat a point that is this common
 _NEAR = 0.3  # of the distance to the next specimen
 _MOST_READINGS = 40  # of one specimen, among nearly equal rows
-_MOST_PAIRS = 1e9  # rows times rows times inputs, for a search that tries every pair
+_CLUMPED = 0.3  # of the rows
+_MOST_INPUTS = 200  # to measure nearness by
+_TREE_INPUTS = 6  # a tree finds neighbours quickly only in so few dimensions
+_MOST_PAIRS = 1e9  # rows times rows times inputs, for a search in more
 
 
 class Grouping(NamedTuple):
@@ -128,30 +131,43 @@ def _are_replicates(inputs: list[Field], rows: Array, settings: Array) -> bool:
     return _pairs(settings) <= 1.5 * by_chance
 
 
+def _positions(field: Field, rows: Array) -> Array:
+    """From 0 to 1 by deciles, so that no long tail crowds the rest. Different labels or levels lie far apart."""
+    values = field.values[rows]
+    if field.labels is not None or len(distinct(values)) <= min(2 * _FEW_LEVELS, len(rows) / 20):
+        return np.asarray(pd.factorize(values)[0], float)
+    deciles = np.unique(np.nanquantile(values, np.linspace(0, 1, 11)))
+    return np.nan_to_num(np.interp(values, deciles, np.linspace(0, 1, len(deciles))), nan=0.5)
+
+
 def _near_duplicates(inputs: list[Field], rows: Array) -> Array | None:
-    """Tight clumps of rows, where many rows have one. `rows` all differ, and the clumps lie clear of each other."""
-    measured = [field for field in inputs if not _is_factor(field, rows)]
-    if len(measured) < 2 or len(rows) < 20:
+    """Tight clumps that lie clear of each other, if far more rows have one than chance gives. `rows` all differ."""
+    inputs, generator = inputs[:: len(inputs) // _MOST_INPUTS + 1], np.random.default_rng(0)
+    if len(rows) < 20 or sum(not _is_factor(field, rows) for field in inputs) < 2:
         return None
-    points = np.column_stack([pd.Series(field.values[rows]).rank(pct=True).fillna(0.5) for field in measured[:200]])
-    if len(rows) ** 2 * len(measured) > _MOST_PAIRS and len(measured) > 6:  # a tree is quick only in few dimensions
-        points = points @ np.random.default_rng(0).normal(size=(points.shape[1], 6))
+    points = np.column_stack([_positions(field, rows) for field in inputs])
+    is_large = len(rows) ** 2 * len(inputs) > _MOST_PAIRS and len(inputs) > _TREE_INPUTS
+    projection = generator.normal(size=(len(inputs), _TREE_INPUTS)) if is_large else np.eye(len(inputs))
     count = min(_MOST_READINGS, len(rows) // 4) + 1
-    tree = KDTree(points, balanced_tree=False)
-    if np.mean(_clump_sizes(tree.query(spaced(points, 300), count)[0]) > 1) < 0.3:
+
+    def share_in_clumps(tree: KDTree) -> float:
+        return float(np.mean(_clump_sizes(tree.query(spaced(tree.data, 300), count)[0]) > 1))
+
+    tree = KDTree(points @ projection, balanced_tree=False)
+    excess = share_in_clumps(tree) - _CLUMPED
+    if excess < 0 or excess < share_in_clumps(KDTree(generator.permuted(points, axis=0) @ projection)):
         return None
-    distances, nearest = tree.query(points, count)
+    distances, nearest = tree.query(tree.data, count)
     sizes = _clump_sizes(distances)
-    is_clumped = sizes > 1
-    reach = np.quantile(distances[is_clumped, sizes[is_clumped] - 1], 0.9)
-    is_linked = (distances <= reach) | ((np.arange(count) < sizes[:, None]) & (distances <= 2 * reach))
+    reach = np.quantile(distances[sizes > 1, sizes[sizes > 1] - 1], 0.75)
+    is_linked = (distances <= reach) | ((np.arange(count) < sizes[:, None]) & (distances <= 3 * reach))
     groups = _linked(len(rows), np.nonzero(is_linked)[0], nearest[is_linked])
     return groups if groups.max() + 1 > _FEW_LEVELS else None
 
 
 def _clump_sizes(distances: Array) -> Array:
     """How many of a point's nearest come before a wide gap; 1 if there is none. A longer run needs less of a gap."""
-    ratios = distances[:, 1:-1] / np.maximum(distances[:, 2:], 1e-300)
+    ratios = (distances[:, 1:-1] + 1e-12) / (distances[:, 2:] + 1e-12)
     run = np.arange(1, ratios.shape[1] + 1)
     clearness = ratios / np.minimum(_NEAR ** (1.5 / run), 0.7)
     return np.where(clearness.min(axis=1) < 1, clearness.argmin(axis=1) + 2, 1)

@@ -28,13 +28,9 @@ GROUP = _pattern(rf"{_ID}|({_UNIT}) ?({_NUMBER}|code)|批次?号")
 STAMP = _pattern(r"(.* )?(date|datetime|time|timestamp|datum)( .*)?|.*(日期|时间).*")
 BIRTH = _pattern(r".*(birth|born|\bdob\b|出生|生日).*")
 YEAR = _pattern("(fiscal |calendar )?(year|yr)|yyyy|年[份度]?")
-PARTS_OF_YEAR = {
-    "month": _pattern("month|mnth|mon?|mm|月[份度]?"),
-    "quarter": _pattern("quarter|qtr|q|季度?"),
-    "week": _pattern("week|wk|week of year|周次?"),
-    "day": _pattern("day|dd|day of (month|year)|doy|日"),
-    "hour": _pattern("hour|hr|hh|小?时"),
-}
+PARTS_OF_YEAR = (_pattern("quarter|qtr|q|季度?"), _pattern("month|mnth|mon?|mm|月[份度]?"), _pattern("week|wk|周次?"))
+DAY = _pattern("day|dd|day of (month|year)|doy|日")
+HOUR = _pattern("hour|hr|hh|小?时")
 ELAPSED = _pattern(
     r"t|(.* )?(time|cycle|step|epoch|age|second|minute|hour|day|week|month|year)s?( .*)?|"
     ".*(时间|循环|周期|天数|龄期|年份).*"

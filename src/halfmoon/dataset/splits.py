@@ -62,29 +62,36 @@ class RandomSplitter(Splitter):
         return np.asarray(self.groups[rows])
 
     def _deal(self, shares: Array) -> Array:
-        """Each row's part. In each class the large groups go first, and the small ones fill the room left."""
-        sizes = np.bincount(self.groups)
-        rarest_last = np.argsort(-np.bincount(self.keys)[self.keys], kind="stable")
-        classes, parts, dealt = np.zeros(len(sizes), int), np.zeros(len(sizes), int), np.zeros(len(shares))
-        classes[self.groups[rarest_last]] = self.keys[rarest_last]  # a group counts as its rarest class
-        shuffled = np.random.default_rng(self.seed).permutation(len(sizes))
-        for _, members in pd.Series(shuffled).groupby(classes[shuffled]):
-            groups = members.to_numpy()
-            room = shares * sizes[groups].sum()
-            is_large = sizes[groups] > 0.02 * room.sum()
-            large, small = groups[is_large], groups[~is_large]
-            for group in large[np.argsort(-sizes[large], kind="stable")]:
-                fits = room >= sizes[group] / 2
-                need = np.where(fits, room / shares, -np.inf) if fits.any() else room
-                is_first = len(shares) == 2 and room.sum() == sizes[groups].sum()
-                parts[group] = part = 0 if is_first and shares[0] != shares[1] else np.argmax(need - 1e-9 * dealt)
-                room[part] -= sizes[group]
-                dealt[part] += sizes[group]
-            if len(small):
-                edges = np.maximum(room, 0).cumsum()
-                middles = (sizes[small].cumsum() - sizes[small] / 2) / sizes[small].sum()
-                parts[small] = np.searchsorted(edges / edges[-1], middles)
+        """Each row's part. The rarest class is dealt first, and a group takes its rows of other classes with it."""
+        counts = np.bincount(self.keys)
+        room, parts = np.outer(counts, shares), np.full(self.groups.max() + 1, -1)
+        priorities = np.random.default_rng(self.seed).permutation(len(parts))
+        rows_by_class = np.split(np.argsort(self.keys, kind="stable"), counts.cumsum()[:-1])
+        dealt = np.zeros(len(shares))
+        for label in np.argsort(counts, kind="stable"):
+            groups, sizes = np.unique(self.groups[rows_by_class[label]], return_counts=True)
+            is_placed = parts[groups] >= 0
+            left = room[label] - np.bincount(parts[groups[is_placed]], sizes[is_placed], len(shares))
+            order = np.flatnonzero(~is_placed)[np.argsort(priorities[groups[~is_placed]])]
+            parts[groups[order]] = _share_out(sizes[order], left, shares, dealt)
+            dealt += np.bincount(parts[groups], sizes, len(shares))
         return np.asarray(parts[self.groups])
+
+
+def _share_out(sizes: Array, room: Array, shares: Array, dealt: Array) -> Array:
+    """A part for each group. The large ones go where there is most need, and the small ones fill the room left."""
+    parts, is_large = np.zeros(len(sizes), int), sizes > 0.02 * sizes.sum()
+    large = np.flatnonzero(is_large)
+    for turn, group in enumerate(large[np.argsort(-sizes[large], kind="stable")]):
+        fits = room >= sizes[group] / 2
+        need = np.where(fits, room / shares, -np.inf) if fits.any() else room
+        must_train = turn == 0 and shares[0] != shares[1]
+        parts[group] = 0 if must_train else np.argmax(need - 1e-9 * dealt)
+        room[parts[group]] -= sizes[group]
+    if len(small := sizes[~is_large]):
+        edges = np.maximum(room, 0).cumsum()
+        parts[~is_large] = np.searchsorted(edges / edges[-1], (small.cumsum() - small / 2) / small.sum())
+    return parts
 
 
 class TimeSplitter(Splitter):

@@ -18,6 +18,7 @@ _NINES = [99, 999, 9999, 99_999, 999_999, 9_999_999, 99.9, 99.99, 999.9, 999.99,
 _CODES = {sign * code for code in _NINES for sign in (-1, 1)} | {-200, -888, -8888}
 _LEAST_GAP = 3  # times as far from the median as the next value
 _RARITY = 9  # a tail makes such a gap by chance once in e^9 columns
+_RARITY_OF_TENFOLD = 6  # less proof is needed of the very gap that a slipped point makes
 _TAIL = 20  # values that show how fast the tail grows
 
 
@@ -52,7 +53,8 @@ def _far_rows(values: Array) -> Array:
             continue
         growth = np.mean(tail * np.arange(1, len(tail) + 1))  # Hill's estimate
         rows = np.flatnonzero(np.abs(values - centre) >= farthest[count - 1])
-        if steps[count - 1] > _RARITY * growth and len(rows) <= most:
+        rarity = _RARITY_OF_TENFOLD if steps[count - 1] > np.log(10) else _RARITY
+        if steps[count - 1] > rarity * growth and len(rows) <= most:
             return rows
     return np.empty(0, int)
 

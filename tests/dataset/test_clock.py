@@ -1,0 +1,71 @@
+import calendar
+
+import numpy as np
+import pandas as pd
+import pytest
+from generated import noise, wavy
+
+import halfmoon as hm
+from halfmoon.fitting import read_dataset
+
+MONTHS = np.arange(240)
+WALK = np.random.default_rng(0).normal(size=240).cumsum()
+YEARS = 1990 + MONTHS // 12
+TIMES = {
+    "year and month": {"Year": YEARS, "Month": 1 + MONTHS % 12},
+    "named months": {"month": [calendar.month_name[1 + k % 12] for k in MONTHS], "year": YEARS},
+    "in Chinese": {"年份": YEARS, "月份": [f"{1 + k % 12}月" for k in MONTHS]},
+    "quarters": {"year": 1950 + MONTHS // 4, "quarter": [f"Q{1 + k % 4}" for k in MONTHS]},
+    "periods": {"period": [f"{1950 + k // 4}Q{1 + k % 4}" for k in MONTHS]},
+    "one number": {"month": 100 * YEARS + 1 + MONTHS % 12},
+    "years": {"year": 1780 + MONTHS},
+    "dates": {"when": pd.date_range("1990", periods=240, freq="MS")},
+}
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("name", TIMES)
+def test_a_walk_is_tested_on_its_future_however_time_is_written(name, shuffled):
+    table = noise(240).assign(**TIMES[name], y=WALK)
+    table = table.sample(frac=1, random_state=0) if shuffled else table
+    _, test = read_dataset(table, "y").splitter().hold_out(0.2)
+    assert sorted(table.index[test]) == list(range(192, 240))
+
+
+def test_a_drift_that_the_inputs_hide_is_found():
+    table = noise(240).assign(day=pd.date_range("2024", periods=240))
+    assert read_dataset(table.assign(y=50 * table.a + MONTHS / 100).sample(frac=1, random_state=0), "y").clock
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_dates_in_no_order_are_not_time_if_nothing_drifts(seed):
+    days = np.random.default_rng(seed).permutation(pd.date_range("2024", periods=240))
+    assert read_dataset(wavy(240, seed).assign(day=days), "y").clock is None
+
+
+def test_a_date_of_birth_is_not_time():
+    table = noise(240).assign(**{"date of birth": pd.date_range("1950", periods=240, freq="MS")}, y=MONTHS + WALK)
+    assert read_dataset(table, "y").clock is None
+
+
+def test_time_is_never_ignored_when_asked_for():
+    table = wavy(100).assign(k=np.arange(100)[::-1] // 2)
+    for options, latest in (({"split_by": "time"}, range(80, 100)), ({"time": "k"}, range(20))):
+        assert read_dataset(table, "y", **options).splitter().hold_out(0.2).held_out.tolist() == list(latest)
+    with pytest.raises(hm.InputError, match="neither dates nor numbers"):
+        read_dataset(table.assign(k=["p", "q"] * 50), "y", time="k")
+    assert read_dataset(table.assign(k=pd.date_range("2024", periods=100)), "y", split_by="random").clock is None
+
+
+def test_time_outranks_duplicates():
+    table = noise(20).iloc[np.arange(200) % 20].reset_index(drop=True)
+    table = table.assign(day=pd.date_range("2024", periods=200), y=WALK[:200])
+    assert read_dataset(table, "y", ignore="day").splitter().hold_out(0.2).held_out.tolist() == list(range(160, 200))
+
+
+@pytest.mark.parametrize("who", [MONTHS % 10, MONTHS // 7], ids=["side by side", "one after another"])
+def test_groups_and_time_both_hold(who):
+    splitter = read_dataset(wavy(240).assign(patient=who, day=pd.date_range("2024", periods=240)), "y").splitter()
+    for training, test in [splitter.hold_out(0.2), *splitter.folds(5)]:
+        assert training.max() < test.min()
+        assert not set(who[training]) & set(who[test])

@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from generated import QUICK, noise, wavy
+
+import halfmoon as hm
+from halfmoon.errors import Doubt
+from halfmoon.fitting import read_dataset
+from halfmoon.messages import Option
+
+SORTED = noise(90).assign(y=np.repeat(list("ABC"), 30))
+
+
+def inputs_of(table, **options):
+    return [field.name for field in read_dataset(table, "y", **options).inputs]
+
+
+@pytest.mark.parametrize(
+    "counter",
+    [np.arange(90), np.arange(1001, 1091), np.arange(90, 0, -1), np.delete(np.arange(1, 101), np.s_[5::10])],
+    ids=["from 0", "from 1001", "falling", "with rows deleted"],
+)
+@pytest.mark.parametrize("name", ["n", "k", "顺次"])
+def test_a_row_counter_is_left_out_under_any_name(name, counter):
+    assert inputs_of(SORTED.assign(**{name: counter})) == ["a", "b", "c"]
+    assert inputs_of(SORTED.assign(**{name: counter}), inputs=["a", name]) == ["a", name]
+
+
+def test_a_shuffled_counter_is_still_one_and_python_is_told():
+    with pytest.warns(UserWarning, match="'n' is left out, as it is a row counter .inputs=... can"):
+        hm.fit(SORTED.assign(n=range(90)).sample(frac=1, random_state=0), "y", hidden=[2], epochs=2, **QUICK)
+
+
+def test_a_count_that_may_be_a_swept_setting_is_a_question():
+    with pytest.raises(Doubt, match="'nm' counts the rows"):
+        inputs_of(noise(90).assign(nm=range(400, 490), y=np.sin(np.arange(90) / 9)))
+
+
+@pytest.mark.parametrize(("name", "first"), [("x", 1), ("year", 1971), ("cycle", 1)])
+def test_a_table_whose_only_input_counts_still_fits(name, first):
+    table = pd.DataFrame({name: np.arange(first, first + 50), "y": 3.0 * np.arange(50) + noise(50).a})
+    assert hm.evaluate(table, "y", **QUICK).scores["test"]["r2"] > 0.95
+
+
+def test_cycles_beside_other_inputs_are_an_input_and_the_time():
+    dataset = read_dataset(noise(90).assign(cycle=range(1, 91), y=noise(90, "y", 1).y.cumsum()), "y")
+    assert (dataset.inputs[-1].name, dataset.clock.names) == ("cycle", ("cycle",))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [lambda y: 1000 * y, lambda y: (1.8 * y + 32).round(1), lambda y: y.round(), np.log, lambda y: (235.2 / y).round(3)],
+)
+def test_the_target_in_other_units(convert):
+    table = wavy(100).round(2)
+    assert inputs_of(table.assign(**{"y (other)": convert(table.y)})) == ["a", "b", "c"]
+    with pytest.raises(Doubt, match="'z' is the target 'y' again") as caught:
+        inputs_of(table.assign(z=convert(table.y)))
+    assert Option("ignore", "z") in caught.value.answers
+    assert "--" not in str(caught.value)
+
+
+def test_a_strong_input_is_no_copy():
+    table = wavy(100).round(3)
+    assert "z" in inputs_of(table.assign(z=table.y + noise(100).a / 20))
+
+
+@pytest.mark.parametrize("spelling", [{"A": 3, "B": 1, "C": 2}, {"A": "甲", "B": "乙", "C": "丙"}])
+def test_the_classes_in_another_spelling(spelling):
+    with pytest.raises(Doubt, match="'grade' is the target"):
+        inputs_of(SORTED.assign(grade=SORTED.y.map(spelling)))
+
+
+def test_one_hot_columns_are_one_target_and_give_each_other_away():
+    table = SORTED.drop(columns="y").join(pd.get_dummies(SORTED.y, dtype=int))
+    dataset = read_dataset(table)
+    assert (dataset.targets[0].labels, len(dataset.inputs)) == (["A", "B", "C"], 3)
+    np.testing.assert_array_equal(dataset.targets[0].values, np.arange(90) // 30)
+    with pytest.raises(Doubt, match="the rest give the target away"):
+        read_dataset(table, "B")
+
+
+@pytest.mark.parametrize("preset", [None, "patternnet"])
+def test_a_one_hot_matrix_is_classes_counted_from_0(preset):
+    x = noise(150).to_numpy()
+    marks = np.eye(3)[x.argmax(axis=1)]
+    evaluation = hm.evaluate(x[:100], marks[:100], test=(x[100:], marks[100:]), preset=preset, **QUICK)
+    assert evaluation.scores["test"]["accuracy"] == np.mean(evaluation.model.predict(x[100:]) == x[100:].argmax(axis=1))
+    assert evaluation.scores["test"]["accuracy"] > 0.85

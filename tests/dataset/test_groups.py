@@ -1,0 +1,105 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from generated import noise, readings, wavy
+
+from halfmoon.fitting import read_dataset
+
+
+def assert_groups(dataset, who):
+    np.testing.assert_array_equal(pd.factorize(dataset.groups)[0], pd.factorize(np.asarray(who))[0])
+
+
+@pytest.mark.parametrize(
+    "name", ["subject", "Patient ID", "customerId", "specimen_no", "batch no.", "store_id", "受试者", "患者编号", "试件号"]
+)
+@pytest.mark.parametrize("spell", [int, "S{:03}".format])
+@pytest.mark.parametrize("each", [2, 10])
+def test_an_identifier_that_repeats_is_a_group_and_no_input(name, spell, each):
+    who = np.random.default_rng(0).permutation(np.arange(120) // each)
+    dataset = read_dataset(wavy(120).assign(**{name: [spell(k) for k in who]}), "y")
+    assert [field.name for field in dataset.inputs] == ["a", "b", "c"]
+    assert_groups(dataset, who)
+
+
+@pytest.mark.parametrize(("name", "levels"), [("machine_id", 3), ("customers", 30), ("alloy", 30), ("humid", 30)])
+def test_other_columns_that_repeat_are_inputs(name, levels):
+    dataset = read_dataset(wavy(120).assign(**{name: np.arange(120) % levels}), "y")
+    assert (dataset.inputs[-1].name, dataset.groups.max()) == (name, 119)
+
+
+def test_the_user_names_a_group_or_insists_on_an_input():
+    who = np.arange(120) // 4
+    table = wavy(120).assign(k=7 * who, subject=who % 6)
+    dataset = read_dataset(table, "y", group="k")
+    assert_groups(dataset, who)
+    assert "k" in dataset.left_out
+    insisted = read_dataset(table, "y", inputs=["a", "subject"])
+    assert ([field.name for field in insisted.inputs], insisted.groups.max()) == (["a", "subject"], 119)
+
+
+def test_rows_with_no_name_of_a_group_stand_alone():
+    dataset = read_dataset(wavy(12).assign(subject=["p", "P ", "q", "q", "r", "r", None, None, *"sstt"]), "y")
+    assert_groups(dataset, [0, 0, 1, 1, 2, 2, 3, 4, 5, 5, 6, 6])
+
+
+@pytest.mark.parametrize(
+    ("specimens", "each", "jitter", "columns"),
+    [
+        (100, 5, 0, "abcde"),
+        (100, 3, 0, "a"),
+        (100, 5, 1e-3, "abcde"),
+        (150, 2, 0.01, "abcdefgh"),
+        (40, 20, 0.05, "abcdef"),
+        (60, 4, 1e-3, "ab"),
+        (4000, 4, 1e-3, "abcdefghijkl"),
+    ],
+)
+def test_readings_of_one_specimen_stay_together(specimens, each, jitter, columns):
+    table, who = readings(specimens, each, jitter, columns=columns)
+    groups = read_dataset(table.assign(y=noise(len(who), "y", 9).y), "y").groups
+    assert (pd.Series(groups).groupby(who).nunique() == 1).mean() > 0.97
+    assert groups.max() > 0.85 * specimens
+
+
+@pytest.mark.parametrize("rows", [25, 200, 3000])
+@pytest.mark.parametrize("columns", ["ab", "abcdef"])
+def test_independent_rows_are_not_clumps(rows, columns):
+    table = np.exp(noise(rows, columns)).assign(kind=np.arange(rows) % 7, y=noise(rows, "y", 1).y)
+    assert read_dataset(table, "y").groups.max() == rows - 1
+
+
+DESIGNS = {
+    "five alloys": pd.DataFrame({"alloy": list("ABCDE") * 20}),
+    "their compositions": noise(5).iloc[np.arange(100) % 5],
+    "a full factorial": pd.DataFrame([*product([10, 20, 40], [0.1, 0.5, 2], "pqrs")] * 3, columns=list("abc")),
+    "an orthogonal array": pd.DataFrame([(i, j, (i + j) % 3, (i + 2 * j) % 3) for i, j in product(range(3), repeat=2)] * 4),
+    "chance": pd.DataFrame(np.random.default_rng(0).integers(0, 30, (600, 2))),
+}
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_replicates_of_a_design_are_split_like_any_rows(name):
+    table = DESIGNS[name].reset_index(drop=True)
+    dataset = read_dataset(table.assign(y=noise(len(table), "y").y), "y")
+    assert (dataset.is_replicated, dataset.groups.max()) == (True, len(table) - 1)
+
+
+def test_a_design_that_was_pasted_twice_keeps_its_copies_together():
+    table = DESIGNS["a full factorial"].assign(y=noise(108, "y").y)
+    assert_groups(read_dataset(pd.concat([table, table], ignore_index=True), "y"), np.arange(216) % 108)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("named", [False, True])
+def test_one_huge_group_distorts_neither_the_share_nor_the_classes(seed, named):
+    table = noise(900).assign(y=np.where(np.arange(900) % 5, "common", "rare"))
+    if named:
+        table["subject"] = np.maximum(np.arange(900), 299)
+    else:
+        table.loc[:299, ["a", "b", "c"]] = 0.0
+    _, test = read_dataset(table, "y").splitter(seed).hold_out(0.2)
+    assert len(test) == pytest.approx(180, abs=10)
+    assert (table.y[test] == "rare").mean() == pytest.approx(0.2, abs=0.03)

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from generated import QUICK, rmse, wavy
+
+import halfmoon as hm
+from halfmoon.errors import Doubt
+from halfmoon.fitting import read_dataset
+
+
+def with_cells(rows, column, value, size=300):
+    table = wavy(size).assign(a=lambda t: t.a + 5)
+    table.loc[rows, column] = value
+    return table
+
+
+def blanks(field):
+    return np.flatnonzero(~field.present).tolist()
+
+
+@pytest.mark.parametrize(
+    ("rows", "value"), [([7], 52.3), ([7], 99999), ([3, 90], [61, 480]), (range(0, 300, 10), -999), (range(100), 9999)]
+)
+def test_a_wild_input_counts_as_blank(rows, value):
+    assert blanks(read_dataset(with_cells(rows, "a", value), "y").inputs[0]) == list(rows)
+    assert blanks(read_dataset(with_cells(rows, "a", value), "y", wild="keep").inputs[0]) == []
+
+
+@pytest.mark.parametrize("size", [20, 300])
+def test_a_slipped_point_in_the_target_is_a_question_about_that_cell(size):
+    with pytest.raises(Doubt, match="index 7, column 'y': 523 is far") as caught:
+        read_dataset(with_cells(7, "y", 523, size), "y")
+    assert caught.value.cell == ("y", 7)
+    assert 7 not in read_dataset(with_cells(7, "y", 523, size), "y", wild="blank").rows
+
+
+def test_a_target_that_was_not_measured_does_not_train():
+    assert len(read_dataset(with_cells([1, 2], "y", -999), "y").rows) == 298
+
+
+@pytest.mark.parametrize("size", [15, 100, 5000])
+def test_long_tails_are_not_wild(size):
+    rng = np.random.default_rng(0)
+    shape = size, 25
+    tails = [rng.lognormal(0, 2, shape), rng.standard_t(3, shape), rng.pareto(1.5, shape)]
+    tails.append(rng.exponential(size=shape) * (rng.random(shape) < 0.5))
+    assert len(read_dataset(np.hstack(tails), rng.normal(size=size)).omissions) <= (4 if size < 20 else 1)
+
+
+def test_a_saved_model_knows_the_code_for_not_measured(tmp_path):
+    with pytest.warns(UserWarning, match="-999 in column 'a' means 'not measured'"):
+        hm.fit(with_cells(range(0, 300, 20), "a", -999), "y", **QUICK).save(tmp_path / "m")
+    model, fresh = hm.load(tmp_path / "m"), wavy(1000, 1).assign(a=lambda t: t.a + 5)
+    assert rmse(model, fresh) < 0.9
+    np.testing.assert_array_equal(model.predict(fresh.assign(a=-999)), model.predict(fresh.assign(a=np.nan)))
+    assert model.predict_frame(fresh.assign(a=-999)).caution[0].startswith("filled in: a")
