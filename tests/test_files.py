@@ -35,6 +35,15 @@ def test_a_second_run_drops_the_stale_files_and_none_of_the_users(tmp_path):
     assert held(tmp_path) == {"report": "2", "figures/a": "2", "ranking": "another command's", "input": "1"} | mine
 
 
+def test_a_new_report_or_single_file_leaves_the_rest_of_a_run(tmp_path):
+    run(tmp_path, {"report": "1", "model": "1", "figures/a": "1"})
+    for version in "23":
+        run(tmp_path, {"report": version}, stale="figures/*")
+    assert held(tmp_path) == {"report": "3", "model": "1"}
+    run(tmp_path, {"model": "4", "report": "4"})
+    assert held(tmp_path) == {"report": "4", "model": "4"}
+
+
 def test_an_edited_output_is_the_users_until_forced(tmp_path):
     def predict(text, **options):
         with OutputFile(tmp_path / "p.csv", **options) as output:

@@ -5,6 +5,8 @@ and nobody has changed since, which they know from a ledger of digests.
 """
 
 import errno
+import fnmatch
+import glob
 import hashlib
 import json
 import os
@@ -137,7 +139,8 @@ class OutputFolder:
 
     Within `with`, write anything beneath `draft`. At the end it all moves into the folder, and whatever else the
     earlier run of these names wrote is deleted. If the block fails, the folder stays as it was.
-    `inputs` are never touched. Nor, even with `force`, are the names in `keep` once the user has edited them.
+    With `stale`, only files that match that pattern are deleted. `inputs` are never touched.
+    Nor, even with `force`, are the names in `keep` once the user has edited them.
     """
 
     def __init__(
@@ -148,8 +151,10 @@ class OutputFolder:
         force: bool = False,
         inputs: Iterable[PathLike | None] = (),
         keep: Sequence[str] = (),
+        stale: str = "*",
     ) -> None:
         self.folder, self._names, self._force, self._keep = Path(folder), names, force, keep
+        self._stale = stale
         self._inputs = [Path(one) for one in inputs if one]
         self._runs = self._earlier_runs()
         self._written: Digests = {}
@@ -240,7 +245,7 @@ class OutputFolder:
         for run in self._runs:
             if run.keys().isdisjoint(self._names):
                 continue
-            for name in list(run):
+            for name in fnmatch.filter(run, self._stale):
                 path = self.folder / name
                 with suppress(InputError, OSError):  # an input, or a file that is read-only or open, stays
                     if name not in self._written and path.resolve().is_relative_to(inside) and self._is_ours(name):
@@ -258,7 +263,9 @@ class OutputFile(OutputFolder):
 
     def __init__(self, path: PathLike, *, force: bool = False, inputs: Iterable[PathLike | None] = ()) -> None:
         self.path = Path(path)
-        super().__init__(self.path.parent, [self.path.name], force=force, inputs=inputs)
+        super().__init__(
+            self.path.parent, [self.path.name], force=force, inputs=inputs, stale=glob.escape(self.path.name)
+        )
 
     @property
     def _ledger(self) -> Path:

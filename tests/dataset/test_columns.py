@@ -35,5 +35,5 @@ def test_roles():
     dataset = read_dataset(frame)
     assert [field.name for field in dataset.inputs] == ["year", "cycle no", "refractive index", "store_id"]
     assert list(dataset.left_out) == ["Sample ID", "序号", "same", "remark", "later"]
-    assert [field.name for field in read_dataset(frame, ["Y", "3"]).targets] == ["y", "year"]
+    assert [field.name for field in read_dataset(frame, ["Y", "5"]).targets] == ["y", "refractive index"]
     assert read_dataset(frame, categorical="store_id").inputs[-1].labels == [0, 1, 2]

@@ -29,6 +29,8 @@ def test_two_files(two_files):
     assert_clean(two_files(text(inputs), "Results\n\n" + text([[*row, ""] for row in targets])))
     assert two_files(text(inputs[1:]), text(targets[1:])).names == ["column 1", "column 2", "column 3", "target"]
     assert two_files(text(inputs), text([["lot"], *[["007"], ["7"]] * 6])).labels(3)[1] == ["007", "7"]
+    waiting = two_files(text(inputs), text([targets[0], ["NA"], *targets[2:-2], ["nan"], ["nan"]]))
+    assert [row[3] for row in rows_of(waiting)] == [None, *(row[3] for row in ROWS[1:-2]), None, None]
     gap = two_files(text(inputs), text([*targets[:3], [], *targets[4:]]))
     assert [row[3] for row in rows_of(gap)[1:4]] == [-0.75, None, 0.25]
     with pytest.raises(InputError, match=r"y\.csv: row 5, column '强度': 'oops'"):

@@ -85,7 +85,12 @@ def test_one_of_several_tables(tmp_path, rows, ranges):
 
 def test_ranges_as_excel_writes_them(tmp_path):
     path = save(tmp_path / "t.xlsx", first=[HEADER, *ROWS[:5]], second=[[], [], *SIDE_BY_SIDE])
-    for options in ({"range": "='second'!$B$3:$E$15"}, {"sheet": 2, "range": "b:e"}, {"sheet": 2, "range": "B:D,E:E"}):
+    for options in (
+        {"range": "='second'!$B$3:$E$15"},
+        {"sheet": 2, "range": "b:e"},
+        {"sheet": "second!B:E"},
+        {"sheet": 2, "range": "B:D,E:E"},
+    ):
         assert_clean(read(path, **options))
     with pytest.raises(InputError, match="such as B3:E123"):
         read(path, range="top left")

@@ -119,7 +119,9 @@ def _second_opinion(fitter: Fitter, training: Array) -> list[Round]:
 def _test_file(fitter: Fitter, testing: Testing) -> Plan:
     """The test table is read before any training, so that a fault in it costs no time."""
     dataset = fitter.dataset
-    reading = replace(dataset.table.reading, sheet=testing.test_sheet, header=None, fitted=dataset.table.reading_used())
+    reading = replace(
+        dataset.table.reading, sheet=testing.test_sheet, range=None, header=None, fitted=dataset.table.reading_used()
+    )
     if dataset.table.origin.lower().endswith(".mat"):
         reading = replace(reading, names=tuple(field.name for field in dataset.inputs + dataset.targets))
     x, y = testing.test if isinstance(testing.test, tuple) else (testing.test, None)

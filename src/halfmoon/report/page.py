@@ -137,7 +137,7 @@ class Page:
             "picture": lambda name: _data_address(self._files[f"{name}.svg"]),
         }
         html = environment.get_template(template).render(context)
-        with OutputFolder(path.parent, [path.name], force=True) as output:
+        with OutputFolder(path.parent, [path.name], force=True, stale="figures/*") as output:
             self.write_figures(output.draft / "figures")
             write(output.draft / path.name, html)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from halfmoon.errors import InputError
 from halfmoon.messages import Message, in_turn
 from halfmoon.options.reading import Reading
-from halfmoon.tables import shapes
+from halfmoon.tables import cells, shapes
 from halfmoon.tables.reading import as_table, parts_of, read_table
 from halfmoon.tables.table import Table
 
@@ -55,17 +55,15 @@ def _names_columns(table: Table, y: Any) -> bool:
 
 def _read_apart(x: Any, of_inputs: Reading, y: Any, of_targets: Reading, name: str) -> Table:
     """The dimension that the two share is the samples'."""
-    given = of_inputs.transpose
-    unasked = False if given is None and not of_inputs.names else given
-    table = as_table(x, replace(of_inputs, transpose=unasked), name)
+    may_ask = of_inputs.transpose is None and not of_inputs.names
+    table = as_table(x, replace(of_inputs, transpose=False) if may_ask else of_inputs, name)
     targets = as_table(y, replace(of_targets, transpose=bool(table.reading_used().get("transpose")), names=None), "y")
     if len(targets) == 1 < len(table) and not (targets.named and targets.origin):  # one target, lying either way
         targets = as_table(y, replace(targets.reading, transpose=not targets.reading.transpose), "y")
-    (rows, columns), shape = table.frame.shape, targets.frame.shape
-    if unasked is not given and columns > rows and (abs(shape[1] - columns) <= 1 or shape[0] == columns):
-        has_names = table.named and targets.named and shape[0] == rows
-        if not has_names and (shape[0] != rows or shape[1] > shape[0]):
-            raise shapes.samples_in_doubt(rows, columns).within(table.origin or name)
+    (rows, columns), longest = table.frame.shape, max(targets.frame.shape)
+    has_names = table.named and targets.named and len(targets) == rows
+    if may_ask and not has_names and columns > rows and abs(longest - columns) < abs(longest - rows):
+        raise shapes.samples_in_doubt(rows, columns).within(table.origin or name)
     return joined(table, targets)
 
 
@@ -97,9 +95,14 @@ def joined(table: Table, targets: Table) -> Table:
 
 def _aligned(table: Table, targets: Table) -> Table:
     ours, theirs = table.frame.index, targets.frame.index
-    if table.sheet and targets.sheet and len(theirs) < len(ours):  # a missing target is a blank row of its sheet
-        rows = ours - ours[0] + theirs[0]
-        if rows[-1] == theirs[-1] and theirs.isin(rows).all():
+    if targets.sheet and len(theirs) < len(ours):  # a missing target is an NA, or a blank row of its sheet
+        lines = enumerate(targets.sheet.whole().rows)
+        marked = [r for r, row in lines if all(map(cells.is_missing, row)) and not all(map(cells.is_blank, row))]
+        rows = theirs.union(pd.Index(marked, dtype=int))
+        if len(rows) < len(ours) and table.sheet:
+            spread = ours - ours[0] + rows[0]
+            rows = spread if spread[-1] == rows[-1] and rows.isin(spread).all() else rows
+        if len(rows) == len(ours):
             return replace(targets, frame=targets.frame.reindex(rows))
     if len(theirs) != len(ours):
         raise InputError(

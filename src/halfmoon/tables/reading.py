@@ -129,9 +129,10 @@ def parts_of(path: Path, reading: Reading) -> list[Reading]:
 
 
 def _open_sheet(path: Path, reading: Reading, needs_targets: bool) -> Sheet:
-    name, _, area = (reading.range or "").rpartition("!")
-    if name:  # as Excel writes it: 'Sheet 1'!B3:E123
-        reading = replace(reading, sheet=name.strip("='"))
+    area = reading.range
+    for text in (reading.sheet, reading.range):
+        if parts := re.fullmatch(r"=?'?(.+?)'?!([$\w]+:[$\w]+)", str(text)):  # as Excel writes it: 'Sheet 1'!B3:E123
+            reading, area = replace(reading, sheet=parts[1]), parts[2]
     if (signature := _signature(path)) in (ZIP, COMPOUND):
         with open_workbook(path, signature) as book:
             name = book.chosen(reading)

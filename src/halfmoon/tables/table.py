@@ -10,7 +10,7 @@ import pandas as pd
 
 from halfmoon.checks import Array
 from halfmoon.errors import Doubt, InputError
-from halfmoon.messages import Cell, Message, Option
+from halfmoon.messages import Cell, Message, Option, either
 from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
 from halfmoon.tables.sheet import Sheet, column_letters
@@ -112,6 +112,15 @@ class Table:
         error = Doubt(message, answers=answers, cell=cell) if answers else InputError(message, cell=cell)
         return error.within(home.origin) if home.origin else error
 
+    def _to_correct(self, problem: Message, *options: str) -> Message:
+        if self.reading.names:  # a model cannot do without the column
+            return Message("{problem}; correct it, or leave it blank", problem=problem)
+        return Message(
+            "{problem}. Correct it, or pass {options} for the column",
+            problem=problem,
+            options=either(map(Option, options)),
+        )
+
     def kind(self, c: int) -> str:
         """number, date, text, or missing if it holds nothing. The majority decides, so a typo is found as one."""
         column = self.column(c)
@@ -151,7 +160,7 @@ class Table:
             column = column.dt.total_seconds()
         values = column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "iufb" else self._spelled_numbers(c)
         if np.fmax.reduce(values) > LARGEST or np.fmin.reduce(values) < -LARGEST:
-            problem = Message("is too large to compute with; correct it, or leave it blank")
+            problem = self._to_correct(Message("is too large to compute with"), "ignore")
             raise self.fault(c, int(np.argmax(np.abs(values) > LARGEST)), problem)
         return np.asarray(values)
 
@@ -170,11 +179,7 @@ class Table:
         sound = [point for point, fault in faults.items() if fault is None]
         if not sound:
             likelier = min(faults, key=lambda point: np.isnan(readings[point][codes]).sum())
-            problem = Message(
-                "is not a number like the rest. Correct it, or pass {ignore} or {categorical} for the column",
-                ignore=Option("ignore"),
-                categorical=Option("categorical"),
-            )
+            problem = self._to_correct(Message("is not a number like the rest"), "ignore", "categorical")
             raise self.fault(c, faults[likelier] or 0, problem)
         differ = ~np.isnan(readings["."]) & (readings["."] != readings[","])
         if len(sound) == 2 and differ.any():
@@ -200,9 +205,7 @@ class Table:
         faults = {one: _unread(days, codes, distinct) for one, days in readings.items()}
         sound = {one: readings[one] for one, fault in faults.items() if fault is None}
         if not sound:
-            problem = Message(
-                "is not a date like the rest. Correct it, or pass {ignore} for the column", ignore=Option("ignore")
-            )
+            problem = self._to_correct(Message("is not a date"), "ignore")
             raise self.fault(c, max(fault or 0 for fault in faults.values()), problem)
         order = order or self.reading.remembered("dates")
         if not separators:
