@@ -1,6 +1,7 @@
 """The playground or the app in a process of its own, and a real browser to look at it."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -100,8 +101,10 @@ class Firefox:
 
     async def click(self, selector, across=0.5):
         """With the mouse, this share of the way across it."""
-        place = f"(b => `${{b.x + {across} * b.width}} ${{b.y + b.height / 2}}`)(document.querySelector({selector!r}).getBoundingClientRect())"
-        x, y = (round(float(number)) for number in (await self.until(place)).split())
+        box = json.loads(
+            await self.until(f"JSON.stringify(document.querySelector({selector!r}).getBoundingClientRect())")
+        )
+        x, y = round(box["x"] + across * box["width"]), round(box["y"] + box["height"] / 2)
         moves = [
             {"type": "pointerMove", "x": x, "y": y},
             *({"type": one, "button": 0} for one in ("pointerDown", "pointerUp")),

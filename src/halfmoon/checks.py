@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmoon.errors import InputError
+from halfmoon.messages import Message
 
 Array = NDArray[Any]
 
@@ -33,15 +34,22 @@ def number(
     name: str, value: Any, at_least: float = -math.inf, above: float = -math.inf, below: float = math.inf
 ) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not (above < float(value) < below) or value < at_least:
-        bounds = {"at least": at_least, "above": above, "below": below}
-        limits = " and".join(f" {word} {bound:g}" for word, bound in bounds.items() if math.isfinite(bound))
-        raise InputError(f"{name} must be a finite number{limits}, not {value!r}")
+        bounds = [
+            Message(" at least {x:g}", x=at_least),
+            Message(" above {x:g}", x=above),
+            Message(" below {x:g}", x=below),
+        ]
+        limits: Message | str = ""
+        for bound in bounds:
+            if math.isfinite(bound.values["x"]):
+                limits = Message("{first} and{second}", first=limits, second=bound) if limits else bound
+        raise InputError("{name} must be a finite number{limits}, not {value!r}", name=name, limits=limits, value=value)
     return float(value)
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r}")
+        raise InputError("{name} must be True or False, not {value!r}", name=name, value=value)
     return bool(value)
 
 

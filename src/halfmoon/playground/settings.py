@@ -28,7 +28,7 @@ LESSONS = {  # each one's link; the page has its words
 
 @dataclass(frozen=True)
 class Setting:
-    """One of `choices`, or a number in `span`: (low, high, step), or on a log scale (low, high). With neither, any text."""
+    """One of `choices`; a number in `span`, which is (low, high, step) or for a log scale (low, high); or any text."""
 
     group: str
     default: str

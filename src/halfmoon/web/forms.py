@@ -8,7 +8,7 @@ from halfmoon.errors import InputError
 from halfmoon.messages import Message, Option
 from halfmoon.options import Declaration, declarations, typed
 from halfmoon.recipe import Recipe
-from halfmoon.web.wording import choice_label, label, worded
+from halfmoon.web.wording import label, value_label, worded
 
 _PARSERS = {"whole": typed.value, "number": typed.value, "value": typed.value, "share": typed.share}
 
@@ -18,7 +18,7 @@ def _field(option: Declaration, is_searched: bool) -> dict[str, Any]:
         "kind": option.kind,
         "label": worded(label(option.name)),
         "help": worded(Message(option.help)),
-        "choices": [{"value": one, "text": worded(choice_label(one))} for one in option.choices],
+        "choices": [{"value": one, "text": worded(value_label(Option(option.name, one)))} for one in option.choices],
         "default": None if is_searched else option.default,
     }
 

@@ -16,9 +16,12 @@ export function select(choices, chosen, changed, properties = {}) {
 
 /** Rebuilds part of the page, and gives the keyboard back to the control that had it. */
 export function keepingFocus(rebuild) {
-  const { id } = document.activeElement;
+  const { id, type, selectionStart, selectionEnd } = document.activeElement;
   rebuild();
-  if (id && document.activeElement.id !== id) document.getElementById(id)?.focus({ preventScroll: true });
+  const again = id && document.activeElement.id !== id && document.getElementById(id);
+  if (!again) return;
+  again.focus({ preventScroll: true });
+  if (type === "text") again.setSelectionRange(selectionStart, selectionEnd);
 }
 
 /** Unlike `disabled`, this leaves the keyboard on the button. Its handler must ask `isOff`. */

@@ -37,6 +37,10 @@ export class Form {
       const usual = field.default === null ? [[undefined, say("automatic")]] : [];
       return select([...usual, ...choices], value ?? field.default ?? undefined, (chosen) => this.set(name, chosen === field.default ? undefined : chosen));
     };
+    if (typeof field.default === "boolean") {
+      const onchange = ({ target }) => this.set(name, target.checked === field.default ? undefined : target.checked);
+      return element("input", { type: "checkbox", checked: value ?? field.default, onchange });
+    }
     if (field.kind === "flag") return menu([[true, say("yes")], [false, say("no")]]);
     if (field.choices.length) return menu(field.choices.map((one) => [one.value, say(one.text)]));
     if (field.kind === "column") return menu(this.columns.map((column) => [column, column]));
@@ -44,7 +48,7 @@ export class Form {
       const onchange = ({ target }) => this.set(name, [...target.selectedOptions].map((one) => one.value));
       return element("select", { multiple: true, onchange }, ...this.columns.map((one) => new Option(one, one, false, value?.includes(one))));
     }
-    const typed = (text) => (field.kind === "texts" ? text.split(";").map((part) => part.trim()).filter(Boolean) : text.trim());
+    const typed = (text) => (field.kind === "texts" ? text.split(/[;；]/).map((part) => part.trim()).filter(Boolean) : text.trim());
     const shown = field.kind === "texts" ? value?.join("; ") : value;
     return element("input", { type: "text", value: shown ?? "", placeholder: field.default ?? say("automatic"), onchange: ({ target }) => this.set(name, typed(target.value)) });
   }

@@ -1,0 +1,90 @@
+"""What the app needs of a kind of job. `fitting.py` and `forecasting.py` are the two kinds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from halfmoon.messages import Message
+from halfmoon.monitor import Monitor
+from halfmoon.options import declarations, names_in
+from halfmoon.options.reading import Reading
+from halfmoon.tables.table import Table
+
+TARGETS = ("target", "regression", "classification")  # the roles of a column that is predicted
+
+Values = dict[str, Any]  # of options, by name
+
+# The fields of a Recipe that the form offers.
+_NETWORK = ("hidden", "activation", "optimizer", "init", "weight_decay", "learning_rate", "batch_size", "epochs")
+
+
+class Score(NamedTuple):
+    label: Message
+    text: str
+    remark: Message | None = None
+
+
+class Outcome(ABC):
+    """A model with its evaluation."""
+
+    model: Any
+
+    @abstractmethod
+    def scores(self) -> list[Score]:
+        """The headline first."""
+
+    @abstractmethod
+    def results(self) -> dict[str, Any]:
+        """The `warnings`, `figures`, `importance` and `notes` of the results screen."""
+
+    @abstractmethod
+    def tables(self) -> list[str]:
+        """The names of the files that `write_tables` writes."""
+
+    @abstractmethod
+    def write_tables(self, folder: Path, language: str) -> None: ...
+
+    @abstractmethod
+    def write_report(self, path: Path, language: str) -> None: ...
+
+
+class Plan(NamedTuple):
+    """What the library makes of a table and its options, before any training."""
+
+    summary: Message
+    targets: list[str]
+    roles: dict[str, str]  # of every column
+    left_out: dict[str, Message]
+    notices: list[Message]
+    carry_out: Callable[[Monitor, Values], Outcome]  # the values are further keywords
+
+
+class Job(ABC):
+    kinds: ClassVar[tuple[Any, ...]]  # its option classes
+    main: ClassVar[tuple[str, ...]]  # the options that are always in view
+    role_options: ClassVar[dict[str, str]]  # the option that gives a column each role
+    python: ClassVar[str]  # a template, with {arguments}
+
+    def form(self) -> dict[str, list[str]]:
+        """Options that name columns are set in the table's heading."""
+        _, *own, _ = self.kinds
+        elsewhere = ("task", *self.main)
+        options = [one for kind in own for one in declarations(kind) if one.kind not in ("column", "columns", "file")]
+        more = [one.name for one in options if one.name not in elsewhere]
+        return {"main": list(self.main), "more": more, "network": list(_NETWORK), "reading": names_in(Reading)}
+
+    @abstractmethod
+    def plan(self, table: Table, keywords: Values) -> Plan: ...
+
+    @abstractmethod
+    def roles_for(self, kind: str, is_only_target: bool) -> list[str]:
+        """Those that a column of this kind can be given."""
+
+    @abstractmethod
+    def assign(self, values: Values, name: str, role: str, before: Plan | None) -> Values:
+        """Give a role to a column that `values` no longer name."""
+
+    def insist(self, values: Values, name: str, role: str, after: Plan | None) -> Values:
+        """If the library still sees the column otherwise."""
+        return values
