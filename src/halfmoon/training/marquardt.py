@@ -5,7 +5,9 @@ success and rises after a failure, so the step moves between Newton's and a shor
 """
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +25,32 @@ LEAST_GRADIENT = 1e-7
 _LEAST_PENALTY, _MOST_PENALTY = 1e-12, 1e12
 _PRODUCTS_PER_THREAD = 20_000_000  # about half a millisecond, which repays starting one
 _MOST_RETRIES = 50  # with a new penalty, in one epoch
+
+
+class Step(NamedTuple):
+    weights: Array
+    loss: float
+    damping: float
+
+
+def damped_step(
+    system: Primal | Dual,
+    weights: Array,
+    penalty: Array,
+    loss: float,
+    loss_at: Callable[[Array], float],
+    damping: float,
+    stiffening: float,
+) -> Step | None:
+    """Raise the damping until a step lowers the summed `loss` plus the penalty. None if no step does."""
+    objective = loss + penalty @ weights**2
+    while damping <= MOST_DAMPING:
+        with suppress(np.linalg.LinAlgError):
+            trial = weights + system.step(damping, penalty, weights)
+            if (loss := loss_at(trial)) + penalty @ trial**2 < objective:
+                return Step(trial, loss, damping)
+        damping *= stiffening
+    return None
 
 
 class Marquardt(WholeSet):
@@ -70,18 +98,18 @@ class Marquardt(WholeSet):
 
     def _step(self, system: Primal | Dual, weights: Array) -> bool:
         rows = len(self.training)
-        objective = rows * self._loss + self._penalty @ weights**2
-        gradient = 2 * np.linalg.norm(system.slope + self._penalty * weights) / rows
-        while self._damping[0] <= MOST_DAMPING and gradient >= LEAST_GRADIENT:
-            with suppress(np.linalg.LinAlgError):
-                trial = weights + system.step(self._damping[0], self._penalty, weights)
-                self.point[self.surface.places] = trial
-                loss = self.surface.loss(self.point)
-                if rows * loss + self._penalty @ trial**2 < objective:
-                    self._loss, self._damping[0] = loss, max(self._damping[0] * self._EASING, LEAST_DAMPING)
-                    return True
-            self._damping[0] *= self._STIFFENING
-        return False
+        if not 2 * np.linalg.norm(system.slope + self._penalty * weights) / rows >= LEAST_GRADIENT:
+            return False
+        loss, damping = rows * self._loss, self._damping[0]
+        step = damped_step(system, weights, self._penalty, loss, self._move_to, damping, self._STIFFENING)
+        if step:
+            self._loss, self._damping[0] = step.loss / rows, max(step.damping * self._EASING, LEAST_DAMPING)
+        return step is not None
+
+    def _move_to(self, weights: Array) -> float:
+        """Returns the summed loss there."""
+        self.point[self.surface.places] = weights
+        return len(self.training) * self.surface.loss(self.point)
 
 
 class Bayes(Marquardt):
