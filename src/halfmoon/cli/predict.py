@@ -38,10 +38,14 @@ def run(arguments: Namespace) -> None:
         check_suffix(arguments.out)
         file = OutputFile(arguments.out, force=arguments.force, inputs=[arguments.model, arguments.table])
     model = load(arguments.model)
-    reading = replace(Reading.among(vars(arguments)), names=tuple(model.inputs), fitted=model.reading)
+    reading = replace(Reading.among(vars(arguments)), names=tuple(model.schema.names), fitted=model.reading)
     table = read_table(arguments.table, reading)
-    added = model.frame(model.read(table), arguments.level, arguments.lang)
-    output = Output(table, added)
+    if hasattr(model, "forecast"):  # of a series: only the rows ahead are written
+        forecast = model.forecast(model.read(table), arguments.level, arguments.lang)
+        added, output = forecast.frame, forecast.output(table)
+    else:
+        added = model.frame(model.read(table), arguments.level, arguments.lang)
+        output = Output(table, added)
     if file:
         with file:
             output.write(file.draft_path)

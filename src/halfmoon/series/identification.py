@@ -1,0 +1,134 @@
+"""Finds a system's model. Many structures are trained, and their free runs on the latest rows choose among them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfmoon.checks import Array
+from halfmoon.errors import InputError
+from halfmoon.messages import Message
+from halfmoon.monitor import Monitor
+from halfmoon.narx import Narx, Windows
+from halfmoon.series.patterns import Pattern
+from halfmoon.series.plan import Plan, cut_at, each
+from halfmoon.series.predictor import Member, Predictor, Scaling
+from halfmoon.series.record import Record
+from halfmoon.series.recurrent import Recurrent, Stage, Structure, form_of, run_free, train
+from halfmoon.series.smoothing import repeating
+from halfmoon.series.structures import LONGEST_DELAY, MANY_ROWS, dead_times, structures_for
+from halfmoon.training.free_run import Form
+
+_MOST_PARAMETERS = 900  # unless no network is so small
+_MOST_JUDGING_ROWS = 30_000
+_BLOWN_UP = 25.0  # times the squared error of guessing the mean
+_FINEST_ERROR = 1e-4  # that few rows can vouch for
+_LEASH = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    structure: Structure
+    form: Form
+    point: Array
+    error: float = np.inf  # mean squared, of its free run on the latest rows
+
+    @property
+    def model(self) -> Narx:
+        return self.form.model(self.point)
+
+    @property
+    def is_linear(self) -> bool:
+        return not self.structure.recipe.hidden
+
+    def stages(self, spans: Windows, seconds: float, epochs: int) -> list[Stage]:
+        """A new one has short windows first, whose loss has few local minima; then the longest that the rows allow.
+
+        The seconds are reckoned from a count of the work, never from a clock, so that a seed always gives one model.
+        """
+        epochs = self.structure.recipe.changes().get("epochs", epochs)
+        microseconds = len(self.form.spread) * (0.3 + self.form.size**2 / 38_000)  # for a row
+        rows = max(int(1e6 * seconds / epochs / microseconds), 10 * self.form.size)
+        whole = spans if spans.lengths.sum() <= rows else spans.cut(max(rows // 8, 500)).thinned(rows)
+        if self.error < np.inf:
+            return [Stage(whole, epochs)]
+        if self.structure.latent_lags:
+            return [Stage(whole, epochs // 3, 0.1), Stage(whole, epochs)]
+        lengths = ((2, 0.3), (16, 1.0), (128, 1.0))
+        early = [Stage(spans.cut(length).thinned(rows), epochs // 4, decay) for length, decay in lengths]
+        return [*early, Stage(whole, epochs // 2 + 1)]
+
+
+def fit_system(record: Record, plan: Plan, monitor: Monitor) -> Predictor:
+    """Its members are "recurrent", which has all the weight, and the best "linear" model, to compare with."""
+    return _Search(record, plan).run(monitor)
+
+
+class _Search:
+    def __init__(self, record: Record, plan: Plan) -> None:
+        self.record, self.plan, self.scaling = record, plan, Scaling.of(record, 0, is_shared=True)
+        reach = max([*(plan.options.lags or ()), *(plan.options.input_lags or ()), LONGEST_DELAY])
+        self.signals = self.scaling.signals(record, Pattern(), reach)
+        is_late, has_past = record.positions >= cut_at(record.positions, 0.75), np.arange(len(record)) > record.firsts
+        parts = (self.signals.moved(record.spans(rows & has_past)) for rows in (~is_late, is_late, has_past))
+        self.early, late, self.whole = parts
+        self.late = late.cut(_MOST_JUDGING_ROWS).thinned(_MOST_JUDGING_ROWS)
+        self.truth = self.signals.truth[self.late.rows()]
+        if np.isnan(self.truth).all() or np.isnan(self.signals.truth[self.early.rows()]).all():
+            raise InputError("too few of the latest rows have values, with a past before them, to test a forecast on")
+
+    def run(self, monitor: Monitor) -> Predictor:
+        has_many, work, targets = len(self.record) >= MANY_ROWS, self.plan.work, self.record.targets
+        screened, refined = (0.4, 0.7) if has_many else (0.85, 0.85)
+        ranked = self._sound(self._trained(self._candidates(), self.early, 0.25, 60, monitor.part(0, screened)))
+        linear = [one for one in ranked if one.is_linear][:1]
+        if self.plan.pinned:
+            ranked = [one for one in ranked if not one.is_linear] or ranked
+        if has_many:
+            longer = self._trained(ranked[:4], self.early, 2.5 * work, 60, monitor.part(screened, refined))
+            ranked = self._sound([min(pair, key=lambda one: one.error) for pair in zip(ranked, longer, strict=False)])
+
+        chosen = [*linear, *self._best(ranked)]
+        final = self._trained(chosen, self.whole, 5 * work, 50, monitor.part(refined, 1))
+        pairs = zip(chosen, final, strict=True)
+        models = tuple((new if new.error < 1.5 * old.error else old).model for old, new in pairs)
+        winners = Recurrent(models[len(linear) :]) if ranked else repeating(1, targets)
+        members: dict[str, Member] = {"recurrent": winners}
+        members["linear"] = Recurrent(models[:1]) if linear else repeating(1, targets)
+        lags = {lag for one in winners.models for lag in one.delays[np.isin(one.columns, range(targets))].tolist()}
+        weights = {"recurrent": np.ones(1), "linear": np.zeros(1)}
+        return Predictor(None, self.scaling, Pattern(lags=tuple(sorted(lags))), members, weights, _LEASH)
+
+    def _candidates(self) -> list[Candidate]:
+        rows, found = self.early.rows(), []
+        for k, structure in enumerate(structures_for(self.plan, dead_times(self.signals, rows), len(self.record))):
+            form = form_of(structure, self.signals, rows, self.plan.seed(k))
+            found.append(Candidate(structure, form, form.start(self.plan.seed(k))))
+        most = max(_MOST_PARAMETERS, min((one.form.size for one in found if not one.is_linear), default=0))
+        return [one for one in found if one.form.size <= most]
+
+    def _trained(
+        self, candidates: list[Candidate], spans: Windows, seconds: float, epochs: int, monitor: Monitor
+    ) -> list[Candidate]:
+        def work(one: Candidate, look_in: Callable[[], None]) -> Candidate:
+            point = train(one.structure, one.form, one.point, self.signals, one.stages(spans, seconds, epochs), look_in)
+            with np.errstate(all="ignore"):
+                squares = np.square(run_free(one.form.model(point), self.signals, self.late) - self.truth)
+                return replace(one, point=point, error=float(squares[~np.isnan(self.truth)].mean()))
+
+        return each(candidates, work, monitor, Message("training on the free run"))
+
+    def _sound(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Those that did not blow up, the best first."""
+        bound = _BLOWN_UP * (1 + np.nanmean(self.truth**2))
+        return sorted((one for one in candidates if one.error < bound), key=lambda one: one.error)
+
+    def _best(self, ranked: list[Candidate]) -> list[Candidate]:
+        """The fewer rows there are to judge by, the less it means to be first, and so the more are kept."""
+        errors = np.array([one.error for one in ranked])
+        least = errors.min(initial=np.inf)
+        if len(self.record) >= MANY_ROWS:
+            return ranked[: min((errors <= 2 * least).sum(), 3)]
+        least = max(least, _FINEST_ERROR)
+        near, plausible = ((errors <= factor * least).sum() for factor in (2 + 200 / len(self.truth), 25))
+        return ranked[: np.clip(near, min(7, plausible), 15)]

@@ -1,0 +1,196 @@
+"""A fitted forecaster or simulator, which takes a table of the past and gives what follows."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from halfmoon import checks
+from halfmoon.checks import Array
+from halfmoon.errors import InputError
+from halfmoon.files import PathLike
+from halfmoon.messages import Cell, Message, Option, in_turn
+from halfmoon.narx import Windows
+from halfmoon.options.reading import Reading
+from halfmoon.series.intervals import Intervals
+from halfmoon.series.predictor import Predictor
+from halfmoon.series.record import Record
+from halfmoon.series.schema import Placed, Schema
+from halfmoon.tables.reading import as_table
+from halfmoon.tables.table import Table
+from halfmoon.tables.writing import Output
+
+_RANGE_MARGIN = 0.1  # of a known input's training range, before it earns a caution
+
+
+class Forecast(NamedTuple):
+    """`rows` are those of the table that were waiting for it. There are none if it continues the table's times."""
+
+    frame: pd.DataFrame  # the predictions, their intervals, and a caution
+    places: pd.DataFrame  # the time and the series of each
+    rows: Array
+
+    @property
+    def dated(self) -> pd.DataFrame:
+        return pd.concat([self.places, self.frame], axis=1)
+
+    def output(self, table: Table) -> Output:
+        """For a file: beside the table's own rows, if it has them."""
+        return Output(table, self.frame, self.rows) if len(self.rows) else Output(None, self.dated)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SeriesModel:
+    """`predict` and its like take a DataFrame or the path of a file: the past, and then rows whose target is blank.
+
+    They give those rows' values. Without such rows, a forecaster continues the times for `horizon` steps.
+    """
+
+    schema: Schema
+    horizon: int | None  # None for a system, which runs for any length
+    predictors: tuple[Predictor, ...]
+    intervals: tuple[Intervals, ...]  # one for each target
+    ranges: Array  # (2, targets and known inputs): the least and the greatest in training
+    longest: int  # the rows of the longest series in training
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        length = f"{self.horizon} steps ahead" if self.horizon else "in free run"
+        return f"<SeriesModel of {', '.join(self.targets)}, {length}: {', '.join(self.members)}>"
+
+    @property
+    def targets(self) -> list[str]:
+        return list(self.schema.targets)
+
+    @property
+    def known(self) -> list[str]:
+        """The inputs that must be given for the rows ahead."""
+        return [one.name for one in self.schema.known]
+
+    @property
+    def inputs(self) -> list[str]:
+        return [one.name for one in (*self.schema.known, *self.schema.past)]
+
+    @property
+    def seasons(self) -> list[int]:
+        return sorted({season for one in self.predictors for season in one.pattern.seasons})
+
+    @property
+    def lags(self) -> list[int]:
+        return sorted({lag for one in self.predictors for lag in one.pattern.lags})
+
+    @property
+    def members(self) -> list[str]:
+        return list(dict.fromkeys(name for one in self.predictors for name in one.members))
+
+    @property
+    def history(self) -> int:
+        """How many of the last rows a forecast reads."""
+        return min(max(one.reach for one in self.predictors), self.longest)
+
+    def predict(self, x: Any) -> Array:
+        """(rows,); for several targets, (rows, targets)."""
+        return self._squeezed(self._bounds(*self._wanted(self.read(x)), level=0.5)[0])
+
+    def predict_interval(self, x: Any, level: float = 0.9) -> tuple[Array, Array]:
+        """Lower and upper bounds that hold the true value at about this share of origins."""
+        _, low, high = self._bounds(*self._wanted(self.read(x)), level=level)
+        return self._squeezed(low), self._squeezed(high)
+
+    def predict_frame(self, x: Any, level: float = 0.9) -> pd.DataFrame:
+        """Each row's time and series, the predictions, their intervals, and a caution on each doubtful row."""
+        forecast = self.forecast(self.read(x), level)
+        if isinstance(x, pd.DataFrame | pd.Series) and len(forecast.rows):
+            return forecast.dated.set_axis(x.index[forecast.rows])
+        return forecast.dated
+
+    def save(self, path: PathLike) -> None:
+        from halfmoon.model import archive
+        from halfmoon.series.storage import document_of  # it imports this module
+
+        archive.write(path, document_of(self))
+
+    def exported(self, to: str, stem: str) -> str:
+        from halfmoon.series.export import source_code
+
+        return source_code(self, to, stem)
+
+    def read(self, x: Any) -> Placed:
+        table = as_table(x, Reading(names=tuple(self.schema.names), fitted=self.reading))
+        if len(table.names) == len(self.schema.names) == 1:  # a bare column may have any name
+            table = replace(table, names=self.schema.names)
+        return self.schema.place(table, self.horizon if self.horizon and not self.known else 0)
+
+    def forecast(self, placed: Placed, level: float = 0.9, language: str = "en") -> Forecast:
+        record, rows = self._wanted(placed)
+        bounds, columns = self._bounds(record, rows, level), dict[str, Array]()
+        for k, name in enumerate(self.targets):
+            headings = f"predicted {name}", f"{100 * level:g}% low {name}", f"{100 * level:g}% high {name}"
+            columns |= dict(zip(headings, bounds[:, :, k], strict=True))
+        frame = pd.DataFrame(columns | {"caution": self._cautions(record, rows, language)})
+        return Forecast(frame, self.schema.places(placed, rows), placed.waiting())
+
+    def _squeezed(self, values: Array) -> Array:
+        return values[:, 0] if len(self.targets) == 1 else values
+
+    def _wanted(self, placed: Placed) -> tuple[Record, Array]:
+        """The record, and its rows to forecast, once it is clear that they can be."""
+        record, waiting = placed.record, placed.waiting()
+        rows = placed.rows[waiting] if len(waiting) else record.ahead().rows()
+        if not len(rows):
+            problem = "no row is waiting for a value. After the past, add rows with the known inputs and no {target!r}"
+            raise InputError(problem, target=self.targets[0])
+        steps = int((rows - record.ends[rows]).max()) + 1
+        if self.horizon and steps > self.horizon:
+            raise InputError(
+                "the last row is {steps:,} steps after the last value, and the model was fitted and tested for "
+                "{horizon:,}; fit it again with {option}",
+                steps=steps,
+                horizon=self.horizon,
+                option=Option("horizon", steps),
+            )
+        given, needed = int((record.ends - record.firsts).max()), min(max(self.lags + self.seasons + [1]), self.history)
+        if self.horizon and given < needed:
+            problem = "the model needs the last {needed:,} steps of the past, and the table has {given:,}"
+            raise InputError(problem, needed=needed, given=given)
+        is_blank = np.isnan(record.values[rows, record.targets :][:, : record.known]).all(axis=0)
+        if is_blank.any():
+            name = [one.name for one in self.schema.known for _ in one.names][is_blank.argmax()]
+            problem = "the model takes {name!r} as known ahead, but it is blank in the rows to forecast"
+            raise InputError(problem, cell=Cell(name), name=name)
+        return record, rows
+
+    def floors(self) -> Array:
+        """A target that was never negative is never forecast so."""
+        return np.where(self.ranges[0, : len(self.targets)] >= 0, 0, -np.inf)
+
+    def _bounds(self, record: Record, rows: Array, level: float) -> Array:
+        """(3, rows, targets): the predictions, and the lower and upper ends of their intervals."""
+        level = checks.number("level", level, above=0, below=1)
+        windows: Windows = record.ahead()
+        picked, steps = np.searchsorted(windows.rows(), rows), rows - record.ends[rows]
+        margins, parts = np.column_stack([one.margins(steps, level) for one in self.intervals]), []
+        for predictor in self.predictors:
+            own = predictor.knowing(record)
+            signals = own.signals(record)
+            scaled, margin = own.run(signals, signals.moved(windows))[picked], margins[:, own.targets]
+            parts.append([own.scaling.decode(scaled + sign * margin, record.series[rows]) for sign in (0, -1, 1)])
+        return np.asarray(np.maximum(np.concatenate(parts, axis=2), self.floors()))
+
+    def _cautions(self, record: Record, rows: Array, language: str) -> Array:
+        low, high = self.ranges[:, record.targets :]
+        known, margin = record.values[rows, record.targets :][:, : record.known], _RANGE_MARGIN * (high - low)
+        faults = {
+            Message("an input is outside the training range"): ((known < low - margin) | (known > high + margin)).any(
+                axis=1
+            ),
+            Message("a blank input was filled in"): np.isnan(known).any(axis=1),
+            Message("the past is shorter than the model reads"): (record.ends - record.firsts)[rows] < self.history,
+        }
+        cautions = np.full(len(rows), "", object)
+        marks = np.column_stack(list(faults.values()))
+        for marked in np.unique(marks[marks.any(axis=1)], axis=0):
+            message = in_turn(message for message, is_on in zip(faults, marked, strict=True) if is_on)
+            cautions[(marks == marked).all(axis=1)] = message.worded(language)
+        return cautions

@@ -1,0 +1,35 @@
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+import halfmoon as hm
+
+
+def free_run_error(model, table, blank, *targets):
+    predicted = model.predict(blank(table, 50, *targets)).reshape(-1, len(targets))
+    return np.sqrt(np.square(predicted - table[list(targets)][50:].to_numpy()).mean(axis=0))
+
+
+def test_a_nonlinear_system_runs_free_on_new_inputs(tank_evaluation, tank, blank):
+    scores = tank_evaluation.scores["level"]
+    assert scores["model"]["rmse"] < scores["linear"]["rmse"] / 2
+    assert free_run_error(tank_evaluation.model, tank(2000, seed=1), blank, "level") < 0.2 * tank().level.std()
+
+
+def test_it_finds_a_long_dead_time_and_several_outputs(blank):
+    def plant(seed):
+        heat, fan = np.random.default_rng(seed).normal(size=(2, 400))
+        core = lfilter([0] * 19 + [1], [1, -0.8], heat)
+        return pd.DataFrame({"heat": heat, "fan": fan, "core": core, "skin": lfilter([0, 0.5], [1, -0.5], core - fan)})
+
+    model = hm.fit_series(plant(0), ["core", "skin"], simulate=True, effort="quick", progress=False)
+    assert free_run_error(model, plant(1), blank, "core", "skin").max() < 0.1
+
+
+def test_a_model_that_blows_up_on_the_latest_rows_is_never_returned(blank):
+    """The earlier rows grow without bound, and the latest show that this stops."""
+    chance = np.random.default_rng(0)
+    y = np.r_[1.15 ** np.arange(70), np.zeros(30)] + chance.normal(size=100)
+    table = pd.DataFrame({"u": chance.normal(size=100), "y": y})
+    model = hm.fit_series(table, simulate=True, lags=[1], effort="quick", progress=False)
+    assert np.abs(model.predict(blank(table, 75, "y"))).max() < y.max()
