@@ -95,7 +95,6 @@ def gpu(folder):
         ("sweep", 65_536, 5),
         ("sweep", 4096, 1),
         ("sweep", 256, 1),
-        ("sweep-x10", 65_536, 1),
         ("sweep-mini", 16_384, 1),
         ("sweep-deep", 16_384, 1),
     ):

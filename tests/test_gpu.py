@@ -95,7 +95,8 @@ def test_the_weights_stay_in_registers_and_in_float32(pretend, chip):
     hm.sweep(X, T, ONLINE, device="cuda")
     compiled = pretend.compile_for(*pretend.Kernel.launches[-1], chip)
     assert compiled["cubin"].startswith(b"\x7fELF")
-    assert ".local" not in compiled["ptx"]
+    stack = sum(map(int, re.findall(r"\.local .*\[(\d+)\];", compiled["ptx"])))
+    assert stack <= 16  # bytes, which CUDA 13.0 takes; the weights are 324
     assert len(re.findall(r"(?:fma|mul|add)[.a-z]*\.f64", compiled["ptx"])) < 20
 
 

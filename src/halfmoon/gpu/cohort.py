@@ -21,6 +21,7 @@ from halfmoon.training.stepwise import Stepwise
 from halfmoon.training.teamwork import Pace
 
 MAX_PARAMETERS = 1000  # the code grows with them, and a thread has registers for about 200
+MAX_THREADS = 4  # that feed the card; more would queue for the GIL and the driver
 
 _LAUNCHING = threading.Lock()  # a launch returns at once, except the first, which compiles
 _ON_CPU = Message("leave out device, to use the CPU")

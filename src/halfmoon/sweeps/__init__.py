@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from halfmoon import checks
 from halfmoon.errors import InputError
-from halfmoon.gpu.cohort import Card, CardDescent
+from halfmoon.gpu.cohort import MAX_THREADS, Card, CardDescent
 from halfmoon.messages import Message
 from halfmoon.monitor import Monitor, watching
 from halfmoon.recipe import Recipe
@@ -57,6 +57,7 @@ def sweep(
     for examples in filter(None, (training, held_out)):
         examples.refuse_sparse("sweep")
     card = Card(grid.recipes, training, held_out) if device == "cuda" else None
+    threads = min(threads, MAX_THREADS) if card else threads
     result = Sweep(grid, training, validated=held_out is not None)
     together, in_turn = (divide_for_card(grid, training, threads), []) if card else divide(grid, training, threads)
     caller = threading.current_thread()

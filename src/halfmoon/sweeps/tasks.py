@@ -29,7 +29,7 @@ _shared_settings = attrgetter("evolves", *(name for name in FIELDS if name not i
 _TASK_SECONDS = 0.04  # long enough to hide the cost of setting a task up
 _TASK_NUMBERS = 1 << 18  # parameters and losses in a task, which bounds the working memory
 _CARD_NUMBERS = 1 << 27  # the same for all the tasks that are on a GPU at once
-_CARD_GROUPS = 64  # a smaller task would not repay its launches
+_CARD_GROUPS = 256  # a smaller task would not repay its launches
 
 
 @dataclass(frozen=True, eq=False)
