@@ -139,8 +139,8 @@ class OutputFolder:
 
     Within `with`, write anything beneath `draft`. At the end it all moves into the folder, and whatever else the
     earlier run of these names wrote is deleted. If the block fails, the folder stays as it was.
-    With `stale`, only files that match that pattern are deleted. `inputs` are never touched.
-    Nor, even with `force`, are the names in `keep` once the user has edited them.
+    Only files that match the pattern `stale` are deleted. `inputs` are never touched; nor, even with `force`, are
+    the names in `keep` once the user has edited them.
     """
 
     def __init__(

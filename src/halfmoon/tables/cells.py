@@ -1,6 +1,7 @@
 """What one cell says: nothing, a number, a date or some text."""
 
 import datetime
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -115,11 +116,11 @@ def kind_of(cell: Any) -> str:
 
 
 def any_number(cell: Any, point: str = ".") -> float:
-    """Its value by that decimal mark, or else by the other; NaN if it has none."""
+    """Its value by that decimal mark, or else by the other; NaN if it has no finite one."""
     value = number(cell, point)
     if value is None:
         value = number(cell, "," if point == "." else ".")
-    return np.nan if value is None else value
+    return value if value is not None and math.isfinite(value) else np.nan
 
 
 def decimal_marks(cells: Iterable[Any]) -> set[str]:

@@ -40,7 +40,8 @@ def read_mat(path: Path, reading: Reading) -> Table:
 
     how = Message("columns") if across else Message("rows")
     remarks = [Message("variables {names}, with samples in {how}", names=listed(upright), how=how)]
-    remarks += [] if reading.sheet else _skipped(variables, upright)
+    if not reading.sheet:
+        remarks += _skipped(variables, upright)
     return Table(
         frame,
         list(frame.columns),

@@ -55,12 +55,15 @@ def _rejoined(words: Row) -> Row:
     return names
 
 
+def _heading(cell: object) -> str:
+    return "" if cells.is_blank(cell) else " ".join(str(cells.label(cell)).split())
+
+
 def names_from(header: list[Row], width: int) -> tuple[list[str], list[str]]:
     """Each column's name, and its heading in full. The names are the first row that tells the columns apart."""
-    texts = [
-        ["" if cells.is_blank(cell) else " ".join(str(cells.label(cell)).split()) for cell in row] for row in header
-    ]
-    texts = [[row[0].removeprefix("# "), *row[1:], *[""] * (width - len(row))] for row in texts]
+    texts = [[*map(_heading, row), *[""] * (width - len(row))] for row in header]
+    for row in texts:
+        row[0] = row[0].removeprefix("# ")
     used = [c for c in range(width) if any(row[c] for row in texts)]
     spread = [list(row) for row in texts]
     for row in spread[:-1]:  # a merged cell holds its text only in its first column

@@ -39,7 +39,8 @@ def _side_by_side(frame: pd.DataFrame, names: list[str], layout: Layout) -> list
         if len(rows) >= (1 if any(heading) else 5):  # less is a remark beside the table
             top = layout.header[0] if any(heading) else rows[0]
             tables.append(Range(top, block[0], rows[-1], block[-1]))
-            headings += [heading] if any(heading) else []
+            if any(heading):
+                headings.append(heading)
             extents.add((top, rows[-1]))
     return tables if len(extents) > 1 or len(set(headings)) < len(headings) else []
 

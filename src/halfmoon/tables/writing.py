@@ -3,11 +3,13 @@
 import csv
 import datetime
 import math
+import operator
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, reduce
 from io import BytesIO
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -34,7 +36,7 @@ def check_suffix(path: Path) -> None:
 
 def _inert(cell: Any) -> Any:
     if isinstance(cell, str):
-        return f"'{cell}" if _FORMULA.match(cell) and cells.kind_of(cell) != "number" else cell
+        return f"'{cell}" if cell and _FORMULA.match(cell) and cells.kind_of(cell) != "number" else cell
     if isinstance(cell, cells.ErrorValue | cells.Formula):
         return _inert(cell.text)
     return "" if cells.is_blank(cell) else cells.label(cell)
@@ -61,11 +63,10 @@ class Output:
         self._point = table.decimal_mark if table and self._delimiter == ";" else "."
 
     def _rows(self) -> Iterator[list[Any]]:
-        parts = [chain.from_iterable(table.written(_own_columns(table), rows)) for table, rows in self._parts]
-        for row, *others in zip(*parts, strict=True):
-            for other in others:
-                row += other
-            yield row
+        parts: list[Iterator[list[Any]]] = [
+            chain.from_iterable(table.written(_own_columns(table), rows)) for table, rows in self._parts
+        ]
+        return reduce(lambda left, right: starmap(operator.iadd, zip(left, right, strict=True)), parts)
 
     def _spellings(self) -> Iterator[Callable[[Any], Any] | None]:
         """For each column, what makes its cells fit for CSV. A text file's numbers are fit already."""
@@ -112,8 +113,8 @@ class Output:
             )
         options = {"constant_memory": True, "remove_timezone": True}
         marks = self._decimal_marks()
-        content = BytesIO()  # so that a full disk is a plain OSError
-        with xlsxwriter.Workbook(content, options) as book:
+        content = BytesIO()
+        with _plain_errors(), xlsxwriter.Workbook(content, options) as book:
             sheet, form = book.add_worksheet(), cache(lambda code: book.add_format({"num_format": code}))
             sheet.set_column(0, len(self.header) - 1, 16)
             sheet.freeze_panes(1, 0)
@@ -139,6 +140,17 @@ class Output:
             else:
                 with draft.open("w", encoding="utf-8-sig", newline="") as file:  # the mark tells Excel the encoding
                     self.write_csv(file)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """XlsxWriter wraps the error of a full disk in its own."""
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        yield
+    except FileCreateError as error:
+        raise error.args[0] from None
 
 
 def _are_faithful(texts: set[str], mark: str) -> bool:
