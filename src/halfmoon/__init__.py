@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from halfmoon.errors import InputError
     from halfmoon.estimators.committee import CommitteeClassifier, CommitteeRegressor
     from halfmoon.estimators.mlp import MLPClassifier, MLPRegressor
-    from halfmoon.evaluation import Evaluation, evaluate
+    from halfmoon.evaluation import Evaluation, evaluate, score
     from halfmoon.evaluation.encoded import Encoded, encode
     from halfmoon.fitting import fit
     from halfmoon.loading import load
@@ -28,7 +28,7 @@ _HOMES = {
     "errors": ("InputError",),
     "estimators.committee": ("CommitteeClassifier", "CommitteeRegressor"),
     "estimators.mlp": ("MLPClassifier", "MLPRegressor"),
-    "evaluation": ("Evaluation", "evaluate"),
+    "evaluation": ("Evaluation", "evaluate", "score"),
     "evaluation.encoded": ("Encoded", "encode"),
     "fitting": ("fit",),
     "loading": ("load",),
@@ -65,6 +65,7 @@ __all__ = [
     "load",
     "optimize",
     "perceptron",
+    "score",
     "sine",
     "sweep",
     "train",

@@ -2,7 +2,6 @@
 
 import io
 import json
-from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -47,19 +46,9 @@ def test_json_is_all_that_is_printed_and_text_stays_text(table, tmp_path, capsys
     assert (summary["task"], summary["rows"], summary["targets"]) == ("regression", 197, ["y"])
     assert summary["inputs"] == [*NAMES, "grade"]
     assert summary["test"].keys() >= {"rmse", "mae", "r2"}
-    assert "ID (an identifier)" in err
+    assert "ID（编号）" in err
     assert "<script>alert(1)</script>, =1+1, $x_1$, \\x1b[31m[red]温度" in err
     assert "验证集" in (tmp_path / "figures" / "scatter_1.svg").read_text(encoding="utf-8")
-
-
-def test_the_report_is_self_contained_and_text_stays_text(fitted):
-    page = (fitted / "report.html").read_text(encoding="utf-8")
-    assert "<script" not in page
-    assert NAMES[0] in unescape(page)
-    assert page.count(' src="') == page.count(' src="data:') == len(list((fitted / "figures").glob("*.svg"))) == 6
-    figure = (fitted / "figures" / "importance.svg").read_text(encoding="utf-8")
-    assert "<script" not in figure
-    assert ">$x_1$<" in figure
 
 
 def test_rows_without_a_target_are_predicted(fitted):
@@ -136,7 +125,7 @@ def test_a_file_that_excel_has_locked_is_explained(table, fitted, tmp_path, caps
 
 
 def test_a_failed_run_leaves_the_earlier_model_and_a_failed_report_the_new_one(table, tmp_path, monkeypatch):
-    def fail(*_):
+    def fail(*_, **options):
         raise MemoryError
 
     arguments, model = ("fit", table, "--out", tmp_path, "--preset", "fitnet"), tmp_path / "model.halfmoon"

@@ -6,7 +6,7 @@ from pathlib import Path
 from halfmoon.cli.flags import add_force, add_json, add_options, add_output, add_table, keywords_in
 from halfmoon.cli.lines import show
 from halfmoon.files import OutputFolder, refuse_overwriting
-from halfmoon.messages import Message, listed
+from halfmoon.messages import Message, as_flag, listed
 from halfmoon.options.fitting import Fitting, Roles, Testing
 from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
@@ -35,6 +35,9 @@ def run(arguments: Namespace) -> None:
     refuse_overwriting(given, [arguments.out / name for name in (outputs.HELD_OUT, outputs.PREDICTIONS)])
     dataset = read_dataset(arguments.table, arguments.targets, **options)
     show(account.describe(dataset), language, stream)
+    if account.is_series(dataset):
+        advice = "this table is a series; to predict what follows its last row, use halfmoon forecast"
+        show([(Message("Note"), Message(advice))], language, stream)
     names = outputs.file_names(dataset)
     with OutputFolder(arguments.out, names, force=arguments.force, inputs=given) as output:
         evaluation = evaluate_dataset(dataset, options)
@@ -42,7 +45,7 @@ def run(arguments: Namespace) -> None:
         output.publish()  # so that the model outlasts any failure of its report
         show(account.results(evaluation), language, stream)
         outputs.write_tables(evaluation, output.draft, language)
-        evaluation.write_report(output.draft / outputs.REPORT, language)
+        evaluation.write_report(output.draft / outputs.REPORT, language, spell=as_flag)
     show([(Message("Wrote"), listed(arguments.out / name for name in names))], language, stream)
     if arguments.json:
-        print(json.dumps(evaluation.summary(), allow_nan=False))
+        print(json.dumps(evaluation.summary(as_flag), allow_nan=False))

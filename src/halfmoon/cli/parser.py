@@ -13,6 +13,7 @@ COMMANDS = {
     "fit": "fit a model to a table, score it and write a report",
     "forecast": "forecast a series, or simulate a system",
     "predict": "add a model's predictions to a table",
+    "score": "score a saved model on a table, and write a report",
     "optimize": "find the inputs that give the best result",
     "export": "write a model as code, a workbook or an equation",
     "sweep": "compare settings on a table, over many seeds",

@@ -2,27 +2,30 @@
 
 plans                which rows train and which test
 predictions          their scores, and how far those could be luck
-baselines, insight   simpler models on the same rows, and what the model has learnt
+trials, given        one model on some test rows; and a model that was fitted elsewhere
+baselines            simpler models on the same rows
+insight, rates       what the model has learnt, and the curves of its classes
 result               the `Evaluation`, which holds every number
 account, report      those numbers in words, and as a page; `outputs` writes the files
 encoded, comparison  a table for `train`, and for a sweep
 """
 
+import warnings
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from halfmoon.checks import Array
 from halfmoon.dataset import Dataset
 from halfmoon.dataset.fields import spaced
-from halfmoon.evaluation import insight
-from halfmoon.evaluation.baselines import BASELINES
-from halfmoon.evaluation.plans import Plan, Round, Sample, plan_for, sample_of
-from halfmoon.evaluation.predictions import Predictions, judge
-from halfmoon.evaluation.result import LEVEL, Evaluation
+from halfmoon.evaluation.given import score
+from halfmoon.evaluation.plans import Plan, Sample, plan_for, sample_of
+from halfmoon.evaluation.predictions import Predictions
+from halfmoon.evaluation.result import Evaluation
+from halfmoon.evaluation.trials import Trial, beside_truth, guessed, try_model, verdicts_on
 from halfmoon.fitting import Fitter, announce, read_dataset
+from halfmoon.messages import Message
 from halfmoon.model import Model
 from halfmoon.model.heads import Classes
 from halfmoon.monitor import Monitor, watching
@@ -35,7 +38,7 @@ from halfmoon.threads import cores, work_through
 from halfmoon.training.driver import catching_interrupt
 from halfmoon.training.families import one_blas_thread
 
-__all__ = ["Evaluation", "evaluate", "evaluate_dataset"]
+__all__ = ["Evaluation", "evaluate", "evaluate_dataset", "score"]
 
 _MOST_TRAINING_ROWS = 100_000  # to score
 
@@ -67,21 +70,14 @@ def evaluate_dataset(dataset: Dataset, options: dict[str, Any], progress: bool |
         for name, part in trial.predictions.items():
             parts[name].append(part)
     predictions = {name: Predictions.joined(some) for name, some in parts.items()}
-    compared = predictions["test"], predictions["guess"], predictions["baseline"]
-    verdicts = {name: judge(*compared, k) for k, name in enumerate(kept.model.targets)}
-    has_skill = np.array([verdict.has_skill for verdict in verdicts.values()])
-    importance = _importance(kept.model, trials, has_skill)
-    return Evaluation(kept.model, dataset, plan, predictions, verdicts, importance, kept.curve)
+    if isinstance(head := kept.model.head, Classes) and fitter.brief.options.threshold is not None:
+        for name in predictions.keys() - {"guess"}:  # in a fold, the other class may have been the rarer
+            predictions[name] = replace(predictions[name], named=head.decide(predictions[name].outputs))
+    growth = np.mean([trial.error_growth for trial in trials if trial.error_growth is not None], axis=0)
+    return Evaluation(kept.model, dataset, plan, predictions, verdicts_on(kept.model, predictions), growth, kept.curve)
 
 
-class _Trial(NamedTuple):
-    """What one round gave."""
-
-    predictions: dict[str, Predictions]
-    error_growth: Array | None
-
-
-def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor) -> tuple[Found, list[_Trial]]:
+def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor) -> tuple[Found, list[Trial]]:
     """Many small fits go side by side, which keeps every core busy. A few large ones each get all the cores."""
     parts = [one.training for one in plan.rounds] + ([fitter.everything] if plan.refit else [])
     workers = min(cores(), len(parts)) if len(parts) > 2 else 1
@@ -93,56 +89,37 @@ def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor) -> tuple[Found, lis
     keeper = len(parts) - 1 if plan.refit else 0
 
     def work(k: int) -> None:
-        found = fitter.fit(parts[k], monitors[k].part(0, 0.95), max(cores() // workers, 1))
+        found = fitter.fit(parts[k], monitors[k].part(0, 0.9), max(cores() // workers, 1))
         if k == keeper:
             kept[k] = found
         if k < len(plan.rounds):
-            trials[k] = _try(fitter, plan, k, found.model, monitors[k].part(0.95, 1))
+            trials[k] = _try(fitter, plan, k, found.model, monitors[k].part(0.9, 1))
 
-    with catching_interrupt() as stop, one_blas_thread([Recipe(optimizer="lm")]):
+    with catching_interrupt() as stop, one_blas_thread([Recipe(optimizer="lm")]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="sklearn|scipy")  # of the baselines; filters are shared by all threads
         work_through(range(len(parts))[::-1], work, workers, stop, lambda: None)
     if stop.is_set():
         raise KeyboardInterrupt
     return kept[keeper], [trials[k] for k in range(len(plan.rounds))]
 
 
-def _try(fitter: Fitter, plan: Plan, k: int, model: Model, monitor: Monitor) -> _Trial:
-    this: Round = plan.rounds[k]
+def _try(fitter: Fitter, plan: Plan, k: int, model: Model, monitor: Monitor) -> Trial:
+    from halfmoon.evaluation import baselines  # scikit-learn is slow to import, and by now other cores have work
+
+    this = plan.rounds[k]
     fold = sum(one.part == this.part and one.repeat == this.repeat for one in plan.rounds[:k])
     sample, place = this.sample, (this.repeat, fold)
     values = sample.values(model.schema)
-    results, *bounds = model.bounds(values, LEVEL) if model.intervals else [model.results(values)]
-    predictions = {this.part: _beside_truth(model, sample, results, place, bounds)}
     if this.part != "test":
-        return _Trial(predictions, None)
-    training = fitter.observe(this.training)
-    for name, baseline in BASELINES.items():
-        predictions[name] = _beside_truth(model, sample, baseline(model.head, training, values), place)
-    guessed = predictions["guess"]
-    if isinstance(model.head, Classes):  # the commonest class, however the model weighs its own decisions
-        predictions["guess"] = replace(guessed, named=guessed.outputs.argmax(axis=1))
-    return _Trial(predictions, insight.error_growth(model, values, sample.targets, monitor, 1 / len(plan.rounds)))
+        return Trial({this.part: beside_truth(model, sample, model.results(values), place)}, None)
+    trial = try_model(model, sample, values, monitor.part(0, 0.3), place, 1 / len(plan.rounds))
+    training, rivals = fitter.observe(this.training), baselines.suited_to(fitter.dataset)
+    for done, (name, baseline) in enumerate(rivals.items()):
+        monitor.part(0.3, 1).show(done / len(rivals), Message("fitting simpler models to compare"))
+        trial.predictions[name] = beside_truth(model, sample, baseline(model.head, training, values), place)
+    trial.predictions["guess"] = guessed(model, sample, training.targets, place)
+    return trial
 
 
 def _predict(model: Model, sample: Sample) -> Predictions:
-    return _beside_truth(model, sample, model.results(sample.values(model.schema)))
-
-
-def _beside_truth(
-    model: Model, sample: Sample, results: Array, place: tuple[int, int] = (0, 0), bounds: list[Array] | None = None
-) -> Predictions:
-    truth, named = sample.targets, np.empty(0, int)
-    if isinstance(model.head, Classes):
-        truth, named = truth[:, 0].astype(int), model.head.decide(results)
-    ends = np.stack(bounds, axis=1) if bounds else np.empty((0, 2, 0))
-    return Predictions(sample.rows, truth, results, named, ends, sample.clusters, np.tile(place, (len(truth), 1)))
-
-
-def _importance(model: Model, trials: list[_Trial], has_skill: Array) -> dict[str, float]:
-    """Only the targets that it has learnt count."""
-    if not has_skill.any():
-        return {}
-    by_output = np.mean([trial.error_growth for trial in trials if trial.error_growth is not None], axis=0)
-    growth = (by_output * has_skill).sum(axis=1)
-    shares = np.maximum(growth, 0) / (np.maximum(growth, 0).sum() or 1)
-    return {model.schema.names[k]: float(shares[k]) for k in np.argsort(-growth, kind="stable")}
+    return beside_truth(model, sample, model.results(sample.values(model.schema)))

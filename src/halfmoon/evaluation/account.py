@@ -4,17 +4,33 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from halfmoon.dataset import Dataset
 from halfmoon.evaluation.result import LEVEL, Evaluation
 from halfmoon.messages import Message, Option, amount, in_turn, listed
+from halfmoon.model.heads import Classes
 
 _RARE = 0.5  # of an equal share
 _MOST_RARE_CLASSES = 5
+_FEWEST_SERIES_ROWS = 12
 
 
 class Line(NamedTuple):
     heading: Message | None  # None goes on from the line before
     text: Message
+
+
+def _rows(count: int) -> Message:
+    return Message("1 row") if count == 1 else Message("{count:,} rows", count=count)
+
+
+def is_series(dataset: Dataset) -> bool:
+    """Whether quantities have one row for each of evenly spaced times. Months differ a little, and a few gaps pass."""
+    if not dataset.clock or dataset.targets[0].labels or len(dataset.rows) < _FEWEST_SERIES_ROWS:
+        return False
+    steps = np.diff(np.sort(dataset.clock.times[dataset.rows]))
+    return bool((steps > 0).all() and np.isclose(steps, np.median(steps), rtol=0.11, atol=0).mean() >= 0.95)
 
 
 def describe(dataset: Dataset) -> Iterator[Line]:
@@ -24,7 +40,7 @@ def describe(dataset: Dataset) -> Iterator[Line]:
         yield Line(Message("Read"), Message("{place}: {problem}", place=table.origin, problem=in_turn(table.remarks)))
     text = Message("{rows:,} with a target", rows=rows)
     if len(table) > rows:
-        text = in_turn([text, Message("{rows:,} without, which are not trained on", rows=len(table) - rows)])
+        text = in_turn([text, Message("{rows:,} without, and so left aside", rows=len(table) - rows)])
     yield Line(Message("Rows"), text)
     names = listed(field.name for field in dataset.targets)
     if target.labels:
@@ -93,12 +109,16 @@ def headlines(evaluation: Evaluation) -> list[Message]:
 def method(evaluation: Evaluation) -> Message:
     test, rows = evaluation.predictions["test"], evaluation.scores["test"]["rows"]
     folds = int(test.rounds[:, 1].max()) + 1
+    if evaluation.is_given:
+        return Message(
+            "on {rows} of this table; if the model was trained on any, it will do worse on new ones", rows=_rows(rows)
+        )
     if evaluation.method == "test_file":
-        return Message("on the {rows:,} rows of the test table", rows=rows)
+        return Message("on the test table, of {rows}", rows=_rows(rows))
     if evaluation.method == "held_out" and evaluation.by_time:
-        return Message("on the latest {rows:,} rows, by a model of the earlier ones", rows=rows)
+        return Message("on the latest {rows}, by a model of the earlier ones", rows=_rows(rows))
     if evaluation.method == "held_out":
-        return Message("on {rows:,} held-out rows", rows=rows)
+        return Message("on {rows} held out from training", rows=_rows(rows))
     if evaluation.by_time:
         return Message(
             "on the latest {rows:,} rows in {folds} folds, each by a model of its past", rows=rows, folds=folds
@@ -125,9 +145,7 @@ def verdicts(evaluation: Evaluation) -> Iterator[Message]:
     chance = 3 * (LEVEL * (1 - LEVEL) * test.repeats / len(test.rows)) ** 0.5
     for name, share in zip(evaluation.model.targets, [] if coverage is None else coverage, strict=False):
         if share < LEVEL - max(chance, 0.05):
-            yield Message(
-                "The intervals of {name!r} were too narrow for the test rows, so do not rely on them", name=name
-            )
+            yield Message("The intervals of {name!r} were too narrow for these rows, so do not rely on them", name=name)
 
 
 def _rare_classes(evaluation: Evaluation) -> Iterator[Line]:
@@ -135,10 +153,19 @@ def _rare_classes(evaluation: Evaluation) -> Iterator[Line]:
     classes = sorted((one for one in test.get("by_class", []) if one["rows"]), key=lambda one: one["rows"])
     rare = [one for one in classes if one["rows"] < _RARE * test["rows"] / len(classes)][:_MOST_RARE_CLASSES]
     for k, one in enumerate(rare):
-        template = "{label}: recall {recall:.1%}, precision {precision:.1%}, in {rows:,} rows"
-        yield Line(None if k else Message("Rare"), Message(template, **one))
-    if rare and rare[0]["recall"] < 0.5 and not evaluation.model.head.is_weighted:  # type: ignore[attr-defined]
+        template = "{label}: recall {recall:.1%}, precision {precision:.1%}, in {rows}"
+        yield Line(None if k else Message("Rare"), Message(template, **one | {"rows": _rows(one["rows"])}))
+    is_unweighted = isinstance(head := evaluation.model.head, Classes) and not head.is_weighted
+    if rare and rare[0]["recall"] < 0.5 and is_unweighted and not evaluation.is_given:
         yield Line(None, Message("{option} names rare classes more often", option=Option("class_weight", "balanced")))
+
+
+def decision(evaluation: Evaluation) -> Message | None:
+    """Where it is not simply the likelier of two classes that is named."""
+    if evaluation.rarer is None or evaluation.threshold == 0.5:
+        return None
+    template = "the class {label!r} is named when its probability is at least {threshold:.3g}"
+    return Message(template, label=evaluation.names[evaluation.rarer], threshold=evaluation.threshold)
 
 
 def the_model(evaluation: Evaluation) -> Message:
@@ -147,31 +174,35 @@ def the_model(evaluation: Evaluation) -> Message:
     what = Message("one network ({shapes})", shapes=shapes)
     if len(networks) > 1:
         what = Message("an ensemble of {count} networks ({shapes})", count=len(networks), shapes=shapes)
+    if evaluation.is_given:
+        return what
     if evaluation.refitted:
         return Message("{what}, fitted to all the rows in the way that was scored", what=what)
     return Message("{what}, the very one that was scored", what=what)
 
 
 def results(evaluation: Evaluation) -> Iterator[Line]:
-    yield from _for_each_target(evaluation, Message("Test"), headlines(evaluation))
+    yield from _for_each_target(
+        evaluation, Message("Score") if evaluation.is_given else Message("Test"), headlines(evaluation)
+    )
     yield Line(None, method(evaluation))
     if shared := evaluation.plan.shared_rows:
-        yield Line(
-            None,
-            Message(
-                "{rows:,} training rows were left out, as the test table has their inputs or their group", rows=shared
-            ),
-        )
+        template = "training left out {rows}, as the test table has the same inputs or group"
+        yield Line(None, Message(template, rows=_rows(shared)))
+    if rule := decision(evaluation):
+        yield Line(Message("Threshold"), rule)
     yield from _rare_classes(evaluation)
     for part, heading in (
         ("cross_validation", Message("Folds")),
         ("baseline", Message("Linear")),
+        ("quadratic", Message("Quadratic")),
+        ("trees", Message("Trees")),
         ("guess", Message("Guessing")),
     ):
         if part in evaluation.scores:
             yield from _for_each_target(evaluation, heading, list(map(_plain_scores, _by_target(evaluation, part))))
     if (coverage := evaluation.predictions["test"].coverage()) is not None:
-        texts = [Message("the 90% intervals held {share:.1%} of the test rows", share=share) for share in coverage]
+        texts = [Message("the 90% intervals held {share:.1%} of the true values", share=share) for share in coverage]
         yield from _for_each_target(evaluation, Message("Intervals"), texts)
     for verdict in verdicts(evaluation):
         yield Line(Message("Verdict"), verdict)

@@ -77,6 +77,9 @@ def profiles(
 def surface(model: Model, point: Array, first: int, second: int, steps: int = 25) -> Surface:
     """What the model gives when two inputs move, and the others stay at the point."""
     across, up = (settings_of(model.schema.columns[k], steps, point[k]) for k in (first, second))
-    values, shape = varied(point[None], [first, second], [across, up]), (len(across), len(up))
-    results, novelty = model.results(values), model.novelty(values)
-    return Surface((first, second), (across, up), results.reshape(*shape, -1), novelty.reshape(shape))
+    return surface_over(model, point, (first, second), (across, up))
+
+
+def surface_over(model: Model, point: Array, inputs: tuple[int, int], settings: tuple[Array, Array]) -> Surface:
+    values, shape = varied(point[None], inputs, settings), tuple(map(len, settings))
+    return Surface(inputs, settings, model.results(values).reshape(*shape, -1), model.novelty(values).reshape(shape))

@@ -16,12 +16,15 @@ from typing import Any
 
 import jinja2
 import matplotlib
+import pandas as pd
 from markupsafe import Markup
 from matplotlib import font_manager
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 
 from halfmoon.files import OutputFolder, write
+from halfmoon.report.labels import shortened, tidy_ticks
+from halfmoon.tables.writing import Output
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#555555"
 COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31", "#7b3294", "#999999")
@@ -50,8 +53,7 @@ _SVG: Any = {"format": "svg", "dpi": 150, "metadata": dict.fromkeys(["Date", "Cr
 
 def plain(text: object, most: int = 28) -> str:
     """A user's text for a figure: on one line, shortened, and never taken for a formula."""
-    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return (line if len(line) <= most else line[: most - 1] + "…").replace("$", r"\$")
+    return shortened([text], most)[0]
 
 
 @cache
@@ -96,26 +98,35 @@ class Page:
         self._words = tomllib.loads((files(package) / "templates" / f"{language}.toml").read_text(encoding="utf-8"))
         self._files: dict[str, bytes] = {}
 
-    def _lookup(self, key: str) -> str:
+    def _lookup(self, key: str, values: dict[str, Any]) -> str:
+        """Where `count` is 1, the words under "name_one" serve, if the language has any."""
         section, name = key.split(".", 1)
-        return str(self._words[section][name])
+        singular = self._words[section].get(f"{name}_one") if values.get("count") == 1 else None
+        return str(singular or self._words[section][name])
 
     def say(self, key: str, **values: Any) -> str:
         """The words "section.name", for a figure or the terminal."""
-        return self._lookup(key).format(**values)
+        return self._lookup(key, values).format(**values)
 
     @contextmanager
-    def figure(self, name: str, width: float = 8, height: float = 3) -> Iterator[Figure]:
-        """Yields a figure to draw on, in inches, and keeps the result under `name`."""
+    def figure(self, name: str, width: float = 8, height: float = 3, simple: bool = False) -> Iterator[Figure]:
+        """Yields a figure to draw on, in inches, and keeps the result under `name`.
+
+        A `simple` one is laid out in half the time. It is one grid of axes, and every legend belongs to one of them.
+        """
         logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
         with (
             _DRAWING,
             matplotlib.rc_context(_STYLE | {"font.family": _fonts()}),
             _own_warnings() as caught,
         ):
-            figure, svg, png = Figure(figsize=(width, height), layout="constrained"), io.BytesIO(), io.BytesIO()
+            layout = TightLayoutEngine(pad=0.6) if simple else ConstrainedLayoutEngine()
+            figure, svg, png = Figure(figsize=(width, height), layout=layout), io.BytesIO(), io.BytesIO()
             yield figure
-            ConstrainedLayoutEngine().execute(figure)  # savefig would draw it all once more to do this
+            for axes in figure.axes:
+                for one in (axes, *axes.child_axes):
+                    tidy_ticks(one)
+            layout.execute(figure)  # savefig would draw it all once more to do this
             figure.set_layout_engine(None)
             figure.savefig(svg, **_SVG)
             fonts = b"font-family: 'DejaVu Sans', Verdana, 'Microsoft YaHei', 'PingFang SC', sans-serif"
@@ -123,6 +134,12 @@ class Page:
             if self._png and not any("Glyph" in warning for warning in caught):
                 figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 1})
                 self._files[f"{name}.png"] = png.getvalue()
+
+    def data(self, name: str, frame: pd.DataFrame) -> None:
+        """Keeps the numbers behind a figure, to be written beside it for a spreadsheet."""
+        text = io.StringIO()
+        Output(None, frame).write_csv(text)
+        self._files[f"{name}.csv"] = text.getvalue().encode("utf-8-sig")
 
     def write(self, template: str, path: Path, **context: Any) -> None:
         """Write the page, and the figures in a folder beside it, in place of the earlier page's."""
@@ -132,7 +149,7 @@ class Page:
         )
         environment.globals |= {
             "language": self._language,
-            "say": lambda key, **values: Markup(self._lookup(key)).format(**values),
+            "say": lambda key, **values: Markup(self._lookup(key, values)).format(**values),
             "equation": _equation,
             "picture": lambda name: _data_address(self._files[f"{name}.svg"]),
         }

@@ -1,0 +1,108 @@
+"""Users' names and numbers as labels that fit their place in a figure.
+
+A width is counted in Latin letters, and a Chinese character takes two.
+"""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import AutoLocator, ScalarFormatter
+
+from halfmoon.display import literal
+
+_LETTER = 0.64  # the width of a digit, in ems
+_FEWEST_GROUPED = 10_000  # so that a year has no comma
+
+
+def width_of(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def _start(text: str, width: int) -> str:
+    """As much as fits."""
+    return text[: sum(reached <= width for reached in accumulate(map(width_of, text[:width])))]
+
+
+def _cut(text: str, width: int) -> str:
+    return text if width_of(text) <= width else _start(text, width - 1) + "…"
+
+
+def _shared_letters(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((k for k, (ours, theirs) in pairs if ours != theirs), min(len(first), len(second)))
+
+
+def _told_apart(name: str, others: list[str], width: int) -> str:
+    """Its beginning; and if that is another's too, the part in which it differs from the one most like it."""
+    if width_of(name) <= width:
+        return name
+    shared = max((_shared_letters(name, other) for other in others if other != name), default=0)
+    if shared + 2 < len(_cut(name, width)):
+        return _cut(name, width)
+    head = _start(name, width // 3) + "…"
+    room = width - width_of(head)
+    ending = _start(name[::-1], room)[::-1]
+    return head + (ending if len(ending) >= len(name) - shared else _cut(name[max(shared - 2, 0) :], room))
+
+
+def _in_two_lines(text: str, width: int) -> str:
+    if width_of(text) <= width:
+        return text
+    ends = [k + 1 for k, letter in enumerate(text) if letter in " _…/,，"]
+    fitting = [k for k in ends if max(width_of(text[:k]), width_of(text[k:])) <= width]
+    k = fitting[-1] if fitting else len(_start(text, width))
+    return f"{text[:k].rstrip()}\n{text[k:]}"
+
+
+def shortened(names: Iterable[object], width: int = 28, two_lines: bool = False) -> list[str]:
+    """Names that stand together in a figure. Those that differ still do, and none is taken for a formula."""
+    whole = ["".join(letter if letter.isprintable() else " " for letter in str(name)) for name in names]
+    room = 2 * width - 1 if two_lines else width
+    cut = [_told_apart(name, whole, room) for name in whole]
+    numbered = [f"{_cut(one, room - 5)} ({k})" if cut.count(one) > 1 else one for k, one in enumerate(cut, 1)]
+    return [literal(_in_two_lines(one, width) if two_lines else one) for one in numbered]
+
+
+class _Amounts(ScalarFormatter):
+    """250,000, with no offset or power of ten in a corner unless the numbers are vast or tiny."""
+
+    def __init__(self) -> None:
+        super().__init__(useOffset=False)
+        self.set_powerlimits((-5, 10))
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        texts = super().format_ticks(values)
+        if not any(
+            text.lstrip("−").isdecimal() and abs(value) >= _FEWEST_GROUPED
+            for text, value in zip(texts, values, strict=True)
+        ):
+            return texts
+        return [self.fix_minus(f"{int(text.replace('−', '-')):,}") for text in texts]
+
+
+class _Roomy(AutoLocator):
+    """As many ticks along the foot of a figure as their labels have room for."""
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        ems = 3 * axis.get_tick_space()  # Matplotlib allows three for each label
+        for count in range(min(max(ems // 3, 2), 9), 0, -1):
+            self.set_params(nbins=count)
+            ticks = np.asarray(super().__call__())
+            longest = max(map(len, axis.get_major_formatter().format_ticks(ticks)), default=0)
+            low, high = axis.get_view_interval()
+            if ems * (ticks[1] - ticks[0]) / abs(high - low) >= _LETTER * longest + 1:
+                return ticks
+        return ticks[[np.abs(ticks - (low + high) / 2).argmin()]]
+
+
+def tidy_ticks(axes: Any) -> None:
+    """Where the drawing has left the ticks to Matplotlib."""
+    for axis in (axes.xaxis, axes.yaxis):
+        if type(axis.get_major_formatter()) is ScalarFormatter:
+            axis.set_major_formatter(_Amounts())
+    if type(axes.xaxis.get_major_locator()) is AutoLocator:
+        axes.xaxis.set_major_locator(_Roomy())
