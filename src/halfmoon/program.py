@@ -61,7 +61,7 @@ class Step(NDArrayOperatorsMixin):
 
 def _constant(value: Any) -> Any:
     vector = np.ravel(value).astype(float)
-    return float(vector[0]) if (vector == vector[0]).all() else vector
+    return float(vector[0]) if len(np.unique(vector)) == 1 else vector
 
 
 def _elementwise(name: str, operands: Sequence[Any]) -> Step:
