@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from halfmoon.training import Run, train
     from halfmoon.training.paced import train_steps
     from halfmoon.training.perceptron import Perceptron, perceptron
+    from halfmoon.wrapping import wrap
 
 # Each name is imported on first use, so that a program pays only for the libraries it needs.
 _HOMES = {
@@ -42,6 +43,7 @@ _HOMES = {
     "training": ("Run", "train"),
     "training.paced": ("train_steps",),
     "training.perceptron": ("Perceptron", "perceptron"),
+    "wrapping": ("wrap",),
 }
 __all__ = [
     "CommitteeClassifier",
@@ -71,6 +73,7 @@ __all__ = [
     "train",
     "train_steps",
     "two_spirals",
+    "wrap",
     "xor",
 ]
 

@@ -11,14 +11,17 @@ from halfmoon.errors import InputError
 from halfmoon.export.languages import PRINTERS
 from halfmoon.model import Model
 from halfmoon.model.heads import Classes
+from halfmoon.model.schema import Category, Column
+from halfmoon.model.transforms import FLAT
 
 # MATLAB's and Octave's keywords, and the functions that an export calls. A file of such a name would hide them.
 _RESERVED = re.compile(
     "arguments|break|case|catch|classdef|continue|do|else|elseif|end|end(_try_catch|_unwind_protect|arguments|classdef|"
     "enumeration|events|for|function|if|methods|parfor|properties|spmd|switch|while)|enumeration|events|for|function|"
     "global|if|methods|otherwise|parfor|persistent|properties|return|spmd|switch|try|until|unwind_protect(_cleanup)?|"
-    "while|abs|asinh|atan|cellfun|char|cos|double|error|exp|Inf|iscell|iscolumn|isempty|ismember|isnan|isvector|log|"
-    "log1p|max|min|NaN|native2unicode|num2cell|num2str|numel|reshape|sin|size|sqrt|sum|tanh|uint8|zeros"
+    "while|abs|any|asinh|atan|cellfun|char|cos|double|error|exp|Inf|iscell|ischar|isempty|ismember|isnan|log|"
+    "log1p|max|min|NaN|nargin|native2unicode|num2cell|num2str|sin|size|sqrt|strcmp|sum|tanh|uint8|warning|zeros|"
+    r"halfmoon_\w+"
 )
 
 
@@ -53,14 +56,24 @@ def render(package: str, to: str, **context: Any) -> str:
     return environment.get_template(f"{to}.txt").render(context)
 
 
+def _range(column: Column) -> tuple[float, float]:
+    """Labels have one if they are numbers."""
+    if not isinstance(column, Category):
+        return column.low, column.high
+    numbers = [float(label) for label in column.labels if not isinstance(label, str)]
+    return min(numbers, default=-FLAT), max(numbers, default=FLAT)
+
+
 def source_code(to: str, model: Model, stem: str) -> str:
-    name, head = function_name(to, stem), model.head
+    name, head, columns = function_name(to, stem), model.head, model.schema.columns
     return render(
         "halfmoon.export",
         to,
         name=name,
         function=PRINTERS[to](model.program(), "results" if to == "python" else f"{name}_results").function(),
-        inputs=model.schema.columns,
+        inputs=columns,
+        is_number=[int(not isinstance(one, Category)) for one in columns],
+        ranges=np.transpose([_range(one) for one in columns]),
         targets=model.targets,
         classes=head.column.labels if isinstance(head, Classes) else None,
         weights=head.weights if isinstance(head, Classes) else None,

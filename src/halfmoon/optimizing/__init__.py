@@ -7,13 +7,14 @@ result               the answers, their table and their figure
 """
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
-from halfmoon.errors import InputError, Notice
+from halfmoon.errors import Doubt, InputError, Notice
 from halfmoon.messages import Message
 from halfmoon.model import Model
 from halfmoon.monitor import Monitor, watching
@@ -28,9 +29,20 @@ from halfmoon.options.optimizing import Optimizing
 
 __all__ = ["Optimum", "find_optimum", "optimize"]
 
+_REACH, _LONE_REACH = 0.999, 0.5  # the most novelty in an answer. Above 1 it would have a caution
 _NO_DOMAIN = Message(
     "the model holds no training rows, so only each input's own range is kept, and an answer may be unlike any real row"
 )
+
+
+def _searched(question: Question, space: Space, monitor: Monitor) -> tuple[Array, Judge]:
+    """No other network averages out a lone one's mistakes, so its answers keep nearer to the rows where they can."""
+    if len(question.model.networks) == 1 and question.model.domain and not question.options.extrapolate:
+        with suppress(Doubt):
+            search = Search(question, space, _LONE_REACH, monitor)
+            return search.answers(), search.judge
+    search = Search(question, space, _REACH, monitor)
+    return search.answers(), search.judge
 
 
 def _measured(question: Question, judge: Judge) -> Array:
@@ -56,9 +68,8 @@ def find_optimum(model: Model, *, progress: bool | Monitor = False, **options: A
     question = Question(model, Optimizing(**options))
     space = Space(question, constant_sums(model) if question.options.sums else [])
     with watching(progress, "optimizing") as monitor:
-        search = Search(question, space, monitor)
-        values = search.answers()
-    measured = _measured(question, search.judge)
+        values, judge = _searched(question, space, monitor)
+    measured = _measured(question, judge)
     notices = [Message("kept {text}, which held in every training row", text=one.text) for one in space.sums]
     if not model.domain:
         notices.append(_NO_DOMAIN)

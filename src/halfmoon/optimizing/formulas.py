@@ -122,7 +122,7 @@ class Parser:
         try:
             source = unicodedata.normalize("NFKC", self._tokens.sub(self._term, text)).translate(_SIGNS)
             source = re.sub(r"(?<![<>=!])=(?!=)", "==", " ".join(source.split())).replace("* and", "and")
-            return ast.parse(source, mode="eval").body
+            return ast.parse(source.replace("#", "?"), mode="eval").body  # or the rest would pass for a comment
         except InputError:
             raise
         except (SyntaxError, ValueError, RecursionError, MemoryError):

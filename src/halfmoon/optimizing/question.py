@@ -17,6 +17,7 @@ from halfmoon.options.optimizing import Optimizing
 from halfmoon.tables import cells
 
 _MOST_TARGETS = 6  # in one formula, which is tried at every corner of their intervals
+_LEAD = 1e-9  # of the class that is named, so that rounding cannot name another
 _LABEL_RELATION = re.compile(r"==?|!=|<>|≠|\s(?:not\s+)?in\b")
 
 
@@ -172,6 +173,6 @@ def _among(text: str, c: int, codes: list[int]) -> Condition:
 def _named_among(text: str, first: int, weights: Array, is_allowed: Array) -> Condition:
     def lead_of_others(points: Array) -> Any:
         votes = points[:, first:] * weights
-        return votes[:, ~is_allowed].max(axis=1, initial=0) - votes[:, is_allowed].max(axis=1, initial=0)
+        return votes[:, ~is_allowed].max(axis=1, initial=0) - votes[:, is_allowed].max(axis=1, initial=0) + _LEAD
 
-    return Condition(text, Formula(lead_of_others, tuple(range(first, first + len(weights)))), "<")
+    return Condition(text, Formula(lead_of_others, tuple(range(first, first + len(weights)))), "<=")

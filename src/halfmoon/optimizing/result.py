@@ -109,7 +109,7 @@ class Optimum(Displayed):
     def draw(self, axes: "Axes", language: str = "en") -> None:
         """The Pareto front; or with one goal, its value in each answer. Both are beside the measured rows."""
         goals, points = self.question.goals, self._points
-        answers, measured = (Message(word).worded(language) for word in ("answers", "measured"))
+        answers, measured = Message("answers").worded(language), Message("measured").worded(language)
         numbers = np.arange(1, len(points) + 1)
         if self.is_front:
             x, y = goals[1].formula(points), goals[0].formula(points)
@@ -131,7 +131,7 @@ class Optimum(Displayed):
         if self.is_front and (ends := self._interval(goals[1])):
             axes.hlines(y, *ends, color=BLUE, alpha=0.3)
         axes.set_ylabel(plain(goals[0].text, 45))
-        axes.legend()
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 
     def _interval(self, goal: Goal) -> list[Array]:
         """Its two ends in each answer, if the goal is a target."""

@@ -28,13 +28,13 @@ _APART = 0.25  # answers differ by this much, where each input's range is 1
 
 
 class Search:
-    def __init__(self, question: Question, space: Space, monitor: Monitor) -> None:
+    def __init__(self, question: Question, space: Space, reach: float, monitor: Monitor) -> None:
         self._space, self._monitor, self._question = space, monitor, question
         self._random = np.random.default_rng(question.options.seed)
         starts = self._random.random((_RANDOM_STARTS, len(space.free)))
         if domain := question.model.domain:
             starts = np.vstack([space.cube(domain.values), starts])
-        self.judge = Judge(question, space, starts[::4])
+        self.judge = Judge(question, space, starts[::4], reach)
         self._tried = self.judge.trials(starts)
         self._centres = [
             np.median(one[np.isfinite(one)]) if np.isfinite(one).any() else 0 for one in self._tried.costs.T
@@ -66,7 +66,7 @@ class Search:
             return energy(batches[-1])
 
         if sides := len(self._space.free):
-            # Half are the very best. The rest come from ever further down, so that the population is varied.
+            # The best rows, and some from ever further down, so that the population is varied.
             ranks = np.geomspace(1, len(self._tried.cube) / 4, _POPULATION).astype(int) + np.arange(_POPULATION) - 1
             differential_evolution(
                 judged,

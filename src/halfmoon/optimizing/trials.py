@@ -13,7 +13,6 @@ from halfmoon.optimizing.question import Goal, Question
 from halfmoon.optimizing.space import Space
 
 _SOLVED, _NEAR = 1e-8, 1e-3  # of its usual size: the gap left in a linear equality of inputs, and in any other
-_MOST_NOVELTY = 0.999  # so that rounding cannot bring a caution
 _DOUBT_IN_AIM = 0.1  # of the many rows that hit a value, those with narrow intervals are better
 
 
@@ -42,8 +41,9 @@ class Judge:
     So the best of rows that all fail shows which condition cannot be met along with those before it.
     """
 
-    def __init__(self, question: Question, space: Space, usual: Array) -> None:
-        """`usual` has places in the cube that set the scale of each condition."""
+    def __init__(self, question: Question, space: Space, usual: Array, reach: float) -> None:
+        """`usual` has places in the cube that set the scale of each condition. `reach` is the most novelty."""
+        self._reach = reach
         self._question, self._space, self._model, self._options = question, space, question.model, question.options
         on_targets = [one for one in question.conditions if question.results_in(one.gap)]
         on_inputs = [one for one in question.conditions if one not in on_targets]
@@ -101,7 +101,7 @@ class Judge:
         (points, novelty), faults = self._predicted(values), np.zeros(len(cube))
         for rank, condition in enumerate(reversed(self._conditions), 1):
             excess = (
-                self._worst_excess(condition, points) / self._sizes[condition] if condition else novelty - _MOST_NOVELTY
+                self._worst_excess(condition, points) / self._sizes[condition] if condition else novelty - self._reach
             )
             faults = np.where(excess > 0, rank + squashed(excess), faults)
         return Trials(cube, values, np.column_stack([self._cost(one, points) for one in self._question.goals]), faults)
