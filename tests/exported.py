@@ -61,7 +61,8 @@ def run_c(path, model, table):
         numbers = [repr(cell).replace("nan", "NAN") for cell in row if not isinstance(cell, str)]
         texts = ["".join(f"\\{byte:03o}" for byte in cell.encode()) for cell in row if isinstance(cell, str)]
         labels = [f'"{text}"' if text else "NULL" for text in texts]
-        call = f"net_predict((double[]){{{', '.join([*numbers, '0'])}}}, (const char *[]){{{', '.join([*labels, '0'])}}}, out)"
+        first, second = (", ".join([*one, "0"]) for one in (numbers, labels))
+        call = f"net_predict((double[]){{{first}}}, (const char *[]){{{second}}}, out)"
         calls += f"show({call});" if has_classes else f'{call}; show("");'
     width = len(model.classes if has_classes else model.targets)
     show = f'for (int j = 0; j < {width}; j++) printf("%.17g ", out[j]); printf("|");'

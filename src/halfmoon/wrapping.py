@@ -96,7 +96,7 @@ def _kept(settings: Mapping[str, Any] | None, count: int) -> Array:
     if len(kept) != count:
         problem = "{key} of {option} has {found} numbers, and the network needs {count}"
         raise InputError(problem, key="keep", option=Option("input_scaling"), found=len(kept), count=count)
-    return kept - 1
+    return np.asarray(kept - 1)
 
 
 def _rows(x: Any, y: Any, names: Sequence[str] | None, count: int | None) -> _Rows:

@@ -51,7 +51,8 @@ def _rows_to_try(model: Model) -> Array:
         if isinstance(column, Category):
             columns.append(random.integers(len(column.labels) or 1, size=_TRIED_ROWS).astype(float))
         else:
-            columns.append(random.uniform(*(column.low, column.high) if column.high < FLAT else (-1, 1), _TRIED_ROWS))
+            low, high = (column.low, column.high) if column.high < FLAT else (-1, 1)
+            columns.append(random.uniform(low, high, _TRIED_ROWS))
     return np.vstack([np.column_stack(columns), *([model.domain.values] if model.domain else [])])
 
 

@@ -65,7 +65,7 @@ class Equations:
         self.lines: list[Formulas | Layer] = []
         self.marks_blanks: set[int] = set()  # the inputs whose being blank is a feature
         self._columns, self._layers, self._others = columns, 0, 0
-        terms = {id(program.steps[0]): [Symbol(INPUT, c) for c in range(len(columns))]}
+        terms: dict[int, list[Any]] = {id(program.steps[0]): [Symbol(INPUT, c) for c in range(len(columns))]}
         kept, self.widths = program.names(), {INPUT: len(columns)}
 
         def element(j: int, operand: Any) -> Any:
@@ -84,6 +84,7 @@ class Equations:
 
         for step in program.steps[1:]:
             first, *rest = step.operands
+            found: list[Any]
             if step.is_elementwise:
                 found = [formula(step, kept, partial(element, j), self._emit) for j in range(step.width)]
             elif step.operation == "take":

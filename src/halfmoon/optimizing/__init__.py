@@ -37,7 +37,9 @@ _NO_DOMAIN = Message(
 
 def _searched(question: Question, space: Space, monitor: Monitor) -> tuple[Array, Judge]:
     """No other network averages out a lone one's mistakes, so its answers keep nearer to the rows where they can."""
-    if len(question.model.networks) == 1 and question.model.domain and not question.options.extrapolate:
+    first, *others = question.model.networks
+    is_lone = not others and len(first.weights) > 1
+    if is_lone and question.model.domain and not question.options.extrapolate:
         with suppress(Doubt):
             search = Search(question, space, _LONE_REACH, monitor)
             return search.answers(), search.judge

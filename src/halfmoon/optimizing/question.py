@@ -63,7 +63,7 @@ class Question:
         return [c for c in formula.uses if c >= self.inputs]
 
     def _names(self) -> dict[str, int]:
-        head, names = self.model.head, {}
+        head, names = self.model.head, dict[str, int]()
         if isinstance(head, Classes):
             forms = "{}", "P({})", "probability {}", "{1}={0}", "{1} = {0}"
             results = [[form.format(label, head.names[0]) for form in forms] for label in head.labels]

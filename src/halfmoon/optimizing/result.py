@@ -41,7 +41,7 @@ def _cells(column: Column, values: Array) -> Any:
 
 def _text(cell: Any, digits: int) -> str:
     if isinstance(cell, pd.Timestamp):
-        return str(cell).removesuffix(" 00:00:00")
+        return f"{cell}".removesuffix(" 00:00:00")
     if pd.isna(cell):
         return ""
     return amount(cell, digits) if isinstance(cell, float) else str(cell)
@@ -127,9 +127,9 @@ class Optimum(Displayed):
             axes.locator_params("x", integer=True)
         axes.plot(x, y, "o-" if self.is_front else "o", color=BLUE, markersize=4, linewidth=1, label=answers)
         if ends := self._interval(goals[0]):
-            axes.vlines(x, *ends, color=BLUE, alpha=0.3)
+            axes.vlines(x, ends[0], ends[1], color=BLUE, alpha=0.3)
         if self.is_front and (ends := self._interval(goals[1])):
-            axes.hlines(y, *ends, color=BLUE, alpha=0.3)
+            axes.hlines(y, ends[0], ends[1], color=BLUE, alpha=0.3)
         axes.set_ylabel(plain(goals[0].text, 45))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 

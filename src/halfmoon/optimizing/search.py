@@ -102,7 +102,7 @@ class Search:
         for _ in range(runs):
             found.append(self._evolve(partial(apart_from, found), _SHORT))
 
-        tried, chosen = self._tried, []
+        tried, chosen = self._tried, list[int]()
         left = np.flatnonzero(tried.faults == 0)
         left = left[np.argsort(tried.costs[left, 0], kind="stable")]
         while len(left) and len(chosen) < count:  # afresh, since a later run may have beaten an earlier one

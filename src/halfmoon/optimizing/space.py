@@ -132,7 +132,7 @@ class Space:
             values[:, c] = column.clip(self.low[c], self.high[c])
         for c, codes in self.labels.items():
             values[:, c] = codes[values[:, c].astype(int)]
-        return values + 0.0  # no negative zero
+        return np.asarray(values + 0.0)  # no negative zero
 
     @property
     def _slack(self) -> Array:

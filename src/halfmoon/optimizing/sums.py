@@ -23,7 +23,7 @@ def constant_sums(model: Model) -> list[Condition]:
     centred = rows - rows.mean(axis=0)
     independent: list[int] = []
     basis, found = np.empty((len(rows), 0)), []
-    for k in np.flatnonzero(np.ptp(rows, axis=0)):
+    for k in np.flatnonzero(np.ptp(rows, axis=0)).tolist():
         if len(independent) + _SPARE_ROWS >= len(rows):
             break
         rest = centred[:, k] - basis @ (basis.T @ centred[:, k])
