@@ -1,6 +1,7 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from importlib import import_module
 from pathlib import Path
 
 from halfmoon.cli.flags import add_force, add_json, add_options, add_output, add_table, keywords_in
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> None:
         show([(Message("Note"), Message(advice))], language, stream)
     names = outputs.file_names(dataset)
     with OutputFolder(arguments.out, names, force=arguments.force, inputs=given) as output:
-        evaluation = evaluate_dataset(dataset, options)
+        evaluation = evaluate_dataset(dataset, options, meanwhile=lambda: import_module("halfmoon.evaluation.report"))
         evaluation.model.save(output.draft / outputs.MODEL)
         output.publish()  # so that the model outlasts any failure of its report
         show(account.results(evaluation), language, stream)

@@ -12,7 +12,10 @@ encoded, comparison  a table for `train`, and for a sweep
 
 import warnings
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -52,12 +55,20 @@ def evaluate(x: Any, y: Any = None, *, progress: bool | Monitor = True, **option
     return evaluate_dataset(dataset, options, progress)
 
 
-def evaluate_dataset(dataset: Dataset, options: dict[str, Any], progress: bool | Monitor = True) -> Evaluation:
-    """Takes the options of `Testing`, `Fitting` and `Recipe`, and passes over any others."""
+def evaluate_dataset(
+    dataset: Dataset,
+    options: dict[str, Any],
+    progress: bool | Monitor = True,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Evaluation:
+    """Takes the options of `Testing`, `Fitting` and `Recipe`, and passes over any others.
+
+    `meanwhile` is work for the first core that has no more to fit.
+    """
     fitter = Fitter.of(dataset, options)
     plan = plan_for(fitter, Testing.among(options))
     with watching(progress, "fitting") as monitor:
-        kept, trials = _carry_out(fitter, plan, monitor)
+        kept, trials = _carry_out(fitter, plan, monitor, meanwhile)
 
     parts: dict[str, list[Predictions]] = defaultdict(list)
     trained = fitter.everything if plan.refit else plan.rounds[0].training
@@ -77,7 +88,7 @@ def evaluate_dataset(dataset: Dataset, options: dict[str, Any], progress: bool |
     return Evaluation(kept.model, dataset, plan, predictions, verdicts_on(kept.model, predictions), growth, kept.curve)
 
 
-def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor) -> tuple[Found, list[Trial]]:
+def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor, meanwhile: Callable[[], object]) -> tuple[Found, list[Trial]]:
     """Many small fits go side by side, which keeps every core busy. A few large ones each get all the cores."""
     parts = [one.training for one in plan.rounds] + ([fitter.everything] if plan.refit else [])
     workers = min(cores(), len(parts)) if len(parts) > 2 else 1
@@ -97,7 +108,8 @@ def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor) -> tuple[Found, lis
 
     with catching_interrupt() as stop, one_blas_thread([Recipe(optimizer="lm")]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn|scipy")  # of the baselines; filters are shared by all threads
-        work_through(range(len(parts))[::-1], work, workers, stop, lambda: None)
+        jobs = [partial(work, k) for k in reversed(range(len(parts)))]
+        work_through([*jobs, meanwhile], call, workers, stop, lambda: None)
     if stop.is_set():
         raise KeyboardInterrupt
     return kept[keeper], [trials[k] for k in range(len(plan.rounds))]

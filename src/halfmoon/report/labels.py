@@ -9,11 +9,13 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import AutoLocator, ScalarFormatter
+from matplotlib.ticker import AutoLocator, FixedFormatter, FixedLocator, ScalarFormatter
 
 from halfmoon.display import literal
 
 _LETTER = 0.64  # the width of a digit, in ems
+_EMS_A_TICK = 3  # what Matplotlib counts as the space of one, across a figure
+_MOST_STEPS = 7
 _FEWEST_GROUPED = 10_000  # so that a year has no comma
 
 
@@ -84,19 +86,19 @@ class _Amounts(ScalarFormatter):
 
 
 class _Roomy(AutoLocator):
-    """As many ticks along the foot of a figure as their labels have room for."""
+    """No more ticks than their labels have room for. Each takes a millisecond to make, so none is out of view."""
 
     def __call__(self) -> Any:
         axis: Any = self.axis
-        ems = 3 * axis.get_tick_space()  # Matplotlib allows three for each label
-        for count in range(min(max(ems // 3, 2), 9), 0, -1):
+        space, (low, high) = axis.get_tick_space(), sorted(axis.get_view_interval())
+        for count in range(min(max(space, 2), _MOST_STEPS), 0, -1):
             self.set_params(nbins=count)
             ticks = np.asarray(super().__call__())
+            step, ticks = ticks[1] - ticks[0], ticks[np.abs(ticks - (low + high) / 2) <= 0.500001 * (high - low)]
             longest = max(map(len, axis.get_major_formatter().format_ticks(ticks)), default=0)
-            low, high = axis.get_view_interval()
-            if ems * (ticks[1] - ticks[0]) / abs(high - low) >= _LETTER * longest + 1:
+            if axis.axis_name == "y" or _EMS_A_TICK * space * step / (high - low) >= _LETTER * longest + 1:
                 return ticks
-        return ticks[[np.abs(ticks - (low + high) / 2).argmin()]]
+        return ticks[len(ticks) // 2 :][:1]
 
 
 def tidy_ticks(axes: Any) -> None:
@@ -104,5 +106,18 @@ def tidy_ticks(axes: Any) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         if type(axis.get_major_formatter()) is ScalarFormatter:
             axis.set_major_formatter(_Amounts())
-    if type(axes.xaxis.get_major_locator()) is AutoLocator:
-        axes.xaxis.set_major_locator(_Roomy())
+        if type(own := axis.get_major_locator()) is AutoLocator:
+            roomy = _Roomy()
+            vars(roomy).update(vars(own))  # such as its keeping to whole numbers
+            axis.set_major_locator(roomy)
+
+
+def fix_ticks(axes: Any) -> None:
+    """Once the layout is settled. Matplotlib would otherwise choose and word them again a dozen times."""
+    for axis in (axes.xaxis, axes.yaxis):
+        if isinstance(amounts := axis.get_major_formatter(), _Amounts):
+            ticks = axis.get_majorticklocs()
+            labels = FixedFormatter(amounts.format_ticks(ticks))
+            labels.set_offset_string(amounts.get_offset())
+            axis.set_major_locator(FixedLocator(ticks))
+            axis.set_major_formatter(labels)

@@ -23,7 +23,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 
 from halfmoon.files import OutputFolder, write
-from halfmoon.report.labels import shortened, tidy_ticks
+from halfmoon.report.labels import fix_ticks, shortened, tidy_ticks
 from halfmoon.tables.writing import Output
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#555555"
@@ -40,6 +40,7 @@ _CHINESE_FONTS = (
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
+    "axes.titley": 1.0,  # so that no title looks for room
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
@@ -123,11 +124,13 @@ class Page:
             layout = TightLayoutEngine(pad=0.6) if simple else ConstrainedLayoutEngine()
             figure, svg, png = Figure(figsize=(width, height), layout=layout), io.BytesIO(), io.BytesIO()
             yield figure
-            for axes in figure.axes:
-                for one in (axes, *axes.child_axes):
-                    tidy_ticks(one)
+            panels = [one for axes in figure.axes for one in (axes, *axes.child_axes)]
+            for axes in panels:
+                tidy_ticks(axes)
             layout.execute(figure)  # savefig would draw it all once more to do this
             figure.set_layout_engine(None)
+            for axes in panels:
+                fix_ticks(axes)
             figure.savefig(svg, **_SVG)
             fonts = b"font-family: 'DejaVu Sans', Verdana, 'Microsoft YaHei', 'PingFang SC', sans-serif"
             self._files[f"{name}.svg"] = re.sub(rb"font-family: 'DejaVu Sans'[^;\"]*", fonts, svg.getvalue())
