@@ -61,6 +61,7 @@ def misprints(monkeypatch):
             FigureCanvasAgg(figure).draw()
             boxes = [(one.get_text(), one.get_window_extent()) for one in labels_of(figure) if one.get_visible()]
             boxes = [(text, box.padded(-1)) for text, box in boxes if text]
+            found.extend(axes.get_xlabel() for axes in figure.axes if len(axes.get_xticks()) < 2)  # no scale
             found.extend(text for text, box in boxes if figure.bbox.count_contains(box.corners()) < 4)
             found.extend((a, b) for (a, first), (b, second) in combinations(boxes, 2) if first.overlaps(second))
 

@@ -125,7 +125,7 @@ def _try(fitter: Fitter, plan: Plan, k: int, model: Model, monitor: Monitor) -> 
     if this.part != "test":
         return Trial({this.part: beside_truth(model, sample, model.results(values), place)}, None)
     trial = try_model(model, sample, values, monitor.part(0, 0.3), place, 1 / len(plan.rounds))
-    training, rivals = fitter.observe(this.training), baselines.suited_to(fitter.dataset)
+    training, rivals = fitter.observe(this.training), baselines.suited_to(fitter.dataset, fitter.brief.options)
     for done, (name, baseline) in enumerate(rivals.items()):
         monitor.part(0.3, 1).show(done / len(rivals), Message("fitting simpler models to compare"))
         trial.predictions[name] = beside_truth(model, sample, baseline(model.head, training, values), place)

@@ -16,6 +16,7 @@ from halfmoon.evaluation.insight import some_of
 from halfmoon.model.heads import Classes, Head
 from halfmoon.model.schema import Category
 from halfmoon.model.transforms import plain_encoding
+from halfmoon.options.fitting import Fitting
 from halfmoon.search.observations import Observations
 
 Baseline = Callable[[Head, Observations, Array], Array]
@@ -24,15 +25,16 @@ _MOST_CELLS = 3_000_000  # to fit a linear model to
 _CHUNK_CELLS = 1 << 20
 _MOST_QUADRATIC_INPUTS, _MOST_QUADRATIC_FEATURES = 12, 20
 _TREES, _FEWEST_TREES, _LEAVES, _MOST_TREE_LABELS = 100, 30, 31, 255
+_EFFORTS = {"quick": 0.6, "normal": 1, "thorough": 5}
 
 
-def suited_to(dataset: Dataset) -> dict[str, Baseline]:
+def suited_to(dataset: Dataset, options: Fitting) -> dict[str, Baseline]:
     """By their names in the scores. The choice holds for every split of the dataset."""
     chosen: dict[str, Baseline] = {"baseline": linear}
     features = sum(len(field.labels or [None]) for field in dataset.inputs)
     if len(dataset.inputs) <= _MOST_QUADRATIC_INPUTS and features <= _MOST_QUADRATIC_FEATURES:
         chosen["quadratic"] = quadratic
-    if trees := _affordable_trees(dataset):
+    if trees := _affordable_trees(dataset, options):
         chosen["trees"] = partial(boosted_trees, trees=trees)
     return chosen
 
@@ -93,14 +95,15 @@ def _leaf_rows(rows: int) -> int:
     return int(np.clip(rows // 40, 2, 20))
 
 
-def _affordable_trees(dataset: Dataset) -> int:
-    """How many for each target or class; or 0 if even a few would take longer than the networks do."""
+def _affordable_trees(dataset: Dataset, options: Fitting) -> int:
+    """How many for each target or class; or 0 if even a few would take too long. Work is counted, and not timed."""
     rows, inputs, classes = len(dataset.rows), len(dataset.inputs), len(dataset.targets[0].labels or [])
+    seconds = _EFFORTS[options.effort] * (1 + 1e-4 * min(rows, 30_000) + 4e-6 * rows)
+    if options.time_limit:
+        seconds = min(seconds, options.time_limit / 4)
     nodes = 2 * min(_LEAVES, rows / _leaf_rows(rows))
-    microseconds = nodes * (12 + 0.6 * inputs) + rows * (0.02 + 0.003 * inputs)
-    trees = (
-        (1e6 + 100 * min(rows, 30_000) + 10 * rows) / microseconds / (classes if classes > 2 else len(dataset.targets))
-    )
+    each = 1e-6 * (nodes * (12 + 0.6 * inputs) + rows * (0.02 + 0.003 * inputs))
+    trees = seconds / each / (classes if classes > 2 else len(dataset.targets))
     return int(np.clip(trees, _FEWEST_TREES, _TREES)) if trees > _FEWEST_TREES / 2 else 0
 
 

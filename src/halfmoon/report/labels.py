@@ -16,6 +16,7 @@ from halfmoon.display import literal
 _LETTER = 0.64  # the width of a digit, in ems
 _EMS_A_TICK = 3  # what Matplotlib counts as the space of one, across a figure
 _MOST_STEPS = 7
+_SHORT = 2  # letters, which can stand at the very end of an axis
 _FEWEST_GROUPED = 10_000  # so that a year has no comma
 
 
@@ -91,14 +92,19 @@ class _Roomy(AutoLocator):
     def __call__(self) -> Any:
         axis: Any = self.axis
         space, (low, high) = axis.get_tick_space(), sorted(axis.get_view_interval())
-        for count in range(min(max(space, 2), _MOST_STEPS), 0, -1):
-            self.set_params(nbins=count)
-            ticks = np.asarray(super().__call__())
-            step, ticks = ticks[1] - ticks[0], ticks[np.abs(ticks - (low + high) / 2) <= 0.500001 * (high - low)]
-            longest = max(map(len, axis.get_major_formatter().format_ticks(ticks)), default=0)
-            if axis.axis_name == "y" or _EMS_A_TICK * space * step / (high - low) >= _LETTER * longest + 1:
-                return ticks
-        return ticks[len(ticks) // 2 :][:1]
+        self.set_params(nbins=min(max(space, 3), _MOST_STEPS))
+        ticks = np.asarray(super().__call__())
+        ticks = ticks[np.abs(ticks - (low + high) / 2) <= 0.500001 * (high - low)]
+        if axis.axis_name == "y" or len(ticks) < 2:
+            return ticks
+        em, step = (high - low) / (_EMS_A_TICK * (space + 0.5)), ticks[1] - ticks[0]  # in the axis's own units
+        letters = max(map(len, axis.get_major_formatter().format_ticks(ticks)))
+        overhang = em * _LETTER * (letters - _SHORT) / 2
+        if len(inner := ticks[(low + overhang <= ticks) & (ticks <= high - overhang)]) > 1 and letters > _SHORT + 2:
+            ticks = inner
+        every = int(np.ceil(em * (_LETTER * letters + 1) / step))
+        roundest = ticks[np.round(ticks / step) % every == 0]
+        return roundest if len(roundest) > 1 else ticks[::every]
 
 
 def tidy_ticks(axes: Any) -> None:

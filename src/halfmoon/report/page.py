@@ -121,7 +121,7 @@ class Page:
             matplotlib.rc_context(_STYLE | {"font.family": _fonts()}),
             _own_warnings() as caught,
         ):
-            layout = TightLayoutEngine(pad=0.6) if simple else ConstrainedLayoutEngine()
+            layout = TightLayoutEngine(pad=0.6, h_pad=1.2, w_pad=1) if simple else ConstrainedLayoutEngine()
             figure, svg, png = Figure(figsize=(width, height), layout=layout), io.BytesIO(), io.BytesIO()
             yield figure
             panels = [one for axes in figure.axes for one in (axes, *axes.child_axes)]
