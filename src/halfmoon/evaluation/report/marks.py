@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
@@ -16,6 +15,7 @@ from halfmoon.report.labels import shortened
 from halfmoon.report.page import COLOURS
 
 _LONG_NUMBER = 100_000
+_MINUTES_A_DAY = 24 * 60
 
 
 def outputs_of(evaluation: Evaluation, k: int) -> list[int]:
@@ -41,8 +41,8 @@ def as_written(column: Column, values: Array) -> list[Any]:
         return [column.labels[int(code)] if code >= 0 else "" for code in values]
     if column.kind != "date":
         return list(values.tolist())
-    times = pd.to_datetime(values, unit="D").round("min")
-    return [text.removesuffix(" 00:00") for text in times.strftime("%Y-%m-%d %H:%M").fillna("")]
+    minutes = np.datetime_as_string((values * _MINUTES_A_DAY).round().astype("datetime64[m]"))
+    return ["" if text == "NaT" else text.replace("T", " ").removesuffix(" 00:00") for text in minutes.tolist()]
 
 
 def is_cramped(names: list[str], settings: list[Array]) -> bool:
@@ -52,8 +52,9 @@ def is_cramped(names: list[str], settings: list[Array]) -> bool:
 
 def mark_dates(axis: Any, column: Column, settings: Array) -> None:
     if column.kind == "date":
-        places = np.quantile(settings, [0.15, 0.85]).round()
-        axis.set_ticks(places, as_written(column, places), size=7)
+        places = np.quantile(settings, [0.2, 0.8])
+        places = places.round() if np.ptp(settings) > 5 else places  # over a few days, the time of day matters
+        axis.set_ticks(places, [text.replace(" ", "\n") for text in as_written(column, places)], size=7)
 
 
 def add_legend(axes: Axes, evaluation: Evaluation, outputs: list[int]) -> None:
