@@ -15,7 +15,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -88,7 +87,9 @@ def evaluate_dataset(
     return Evaluation(kept.model, dataset, plan, predictions, verdicts_on(kept.model, predictions), growth, kept.curve)
 
 
-def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor, meanwhile: Callable[[], object]) -> tuple[Found, list[Trial]]:
+def _carry_out(
+    fitter: Fitter, plan: Plan, monitor: Monitor, meanwhile: Callable[[], object]
+) -> tuple[Found, list[Trial]]:
     """Many small fits go side by side, which keeps every core busy. A few large ones each get all the cores."""
     parts = [one.training for one in plan.rounds] + ([fitter.everything] if plan.refit else [])
     workers = min(cores(), len(parts)) if len(parts) > 2 else 1
@@ -108,8 +109,8 @@ def _carry_out(fitter: Fitter, plan: Plan, monitor: Monitor, meanwhile: Callable
 
     with catching_interrupt() as stop, one_blas_thread([Recipe(optimizer="lm")]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn|scipy")  # of the baselines; filters are shared by all threads
-        jobs = [partial(work, k) for k in reversed(range(len(parts)))]
-        work_through([*jobs, meanwhile], call, workers, stop, lambda: None)
+        jobs: list[Callable[[], object]] = [partial(work, k) for k in reversed(range(len(parts)))]
+        work_through([*jobs, meanwhile], lambda job: job(), workers, stop, lambda: None)
     if stop.is_set():
         raise KeyboardInterrupt
     return kept[keeper], [trials[k] for k in range(len(plan.rounds))]
