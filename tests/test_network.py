@@ -12,6 +12,11 @@ from halfmoon import textbook
 from halfmoon.activations import ACTIVATIONS
 
 
+@pytest.fixture(autouse=True, params=[0, 10**12], ids=["kernel", "plain"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(hm.Network, "_plain_cycles_left", request.param)
+
+
 @given(
     st.lists(st.integers(1, 70), min_size=2, max_size=5),
     st.sampled_from([*ACTIVATIONS, "softmax"]),

@@ -1,7 +1,8 @@
 """A network's weights: prediction from them, and their file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,7 @@ from halfmoon.display import Displayed, Drawing
 from halfmoon.errors import InputError
 from halfmoon.files import PathLike, write
 from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
-from halfmoon.kernels.prediction import BLOCK_ROWS, SPARE, predict_rows
-from halfmoon.kernels.rows import table_fields
+from halfmoon.kernels.plain_prediction import predict_plainly
 from halfmoon.recipe import activation_name, parameter_count
 from halfmoon.threads import cores, side_by_side
 
@@ -34,6 +34,9 @@ class Network(Displayed):
     shape (rows,) in place of (rows, 1); `train` sets it to match the targets it was given. `classes` has the label of
     each output, or the two of a single output.
     """
+
+    # A process's first predictions need no compiling. They have the same bits, but take a few times as long.
+    _plain_cycles_left = 200_000_000
 
     def __init__(
         self,
@@ -107,7 +110,13 @@ class Network(Displayed):
                 raise InputError(f"x has shape {np.shape(x)}; expected (rows, {self.sizes[0]})")
             inputs = inputs.T  # one row
         out = np.empty((inputs.shape[0], self.sizes[-1]), self._parameters.dtype)
-        if len(out) * self._cycles < _CYCLES_FOR_THREADS or checks.is_sparse(inputs):
+        cycles = len(out) * self._cycles
+        if Network._plain_cycles_left > 0:
+            Network._plain_cycles_left -= cycles + _CYCLES_FOR_THREADS
+        if Network._plain_cycles_left > 0 and not checks.is_sparse(inputs):
+            checks.inputs("x", x, self.dtype)
+            out = predict_plainly(self._layout, self._parameters, self.activations, inputs)
+        elif cycles < _CYCLES_FOR_THREADS or checks.is_sparse(inputs):
             self._predict_into(inputs, out, x)
         else:
             given, wanted = (np.array_split(array, min(cores(), len(out))) for array in (inputs, out))
@@ -168,9 +177,15 @@ class Network(Displayed):
             raise error.within(path) from None
 
     def _predict_into(self, inputs: Array, out: Array, x: Any) -> None:
-        memory = np.empty(min(len(out) + 2, BLOCK_ROWS) * self._layout.slots + SPARE, out.dtype)
-        if not predict_rows(self._layer_bytes, self._parameters, table_fields(inputs), out, memory):
+        if not _kernel()(out, self._layer_bytes, self._layout.slots, self._parameters, inputs):
             checks.inputs("x", x, self.dtype)  # names the value
+
+
+@cache
+def _kernel() -> Callable[..., bool]:
+    from halfmoon.kernels.prediction import predict_into
+
+    return predict_into
 
 
 def _labels(classes: Any, count: int) -> Array:

@@ -3,6 +3,7 @@
 import platform
 from pathlib import Path
 
+import numba
 import pytest
 
 import halfmoon as hm
@@ -71,7 +72,7 @@ def test_a_damaged_or_unwritable_cache_means_compiling_again(monkeypatch, tmp_pa
         assert compiled(1) == 2
         return bool(compiled.stats.cache_hits)
 
-    monkeypatch.setattr(jit.numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     assert [was_cached(), was_cached()] == [False, True]
     for path in list(tmp_path.rglob(pattern)):
         damage(path)
@@ -80,9 +81,11 @@ def test_a_damaged_or_unwritable_cache_means_compiling_again(monkeypatch, tmp_pa
 
 @pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2,+fma")])
 def test_kernels_are_right_on_other_processors(python, name, features):
-    if name == "haswell" and "+avx2" not in jit.numba.core.codegen.get_host_cpu_features():
+    if name == "haswell" and "+avx2" not in numba.core.codegen.get_host_cpu_features():
         pytest.skip(f"this {platform.machine()} processor cannot run AVX2")
-    files = [Path(__file__).with_name(file) for file in ("test_passes.py", "test_symbols.py")]
-    chosen = "one_network or lanes or functions or nan"
+    files = [
+        Path(__file__).with_name(file) for file in ("test_passes.py", "test_symbols.py", "test_plain_prediction.py")
+    ]
+    chosen = "one_network or lanes or functions or nan or kernels_bits"
     run = python("-m", "pytest", "-qx", "-k", chosen, *files, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features)
     assert run.returncode == 0, run.stdout.decode()

@@ -1,6 +1,8 @@
 """All compiled code. Only arrays, numbers and named tuples cross this package's edge.
 
-jit, symbols, tiles   how Python becomes vector code
+jit, compiler         how Numba compiles the kernels, and keeps them
+symbols, tiles        how Python becomes vector code
+native                this processor, and machine code without Numba
 simd, machine         the instructions that kernels use
 layout, rows          where the weights and the data lie in memory
 chance                starting weights and the order of the rows
@@ -13,6 +15,7 @@ team                  several threads on one batch
 job, stopping         what is being trained, and when it stops
 descent               the loop over epochs
 prediction            the forward pass alone
+plain_prediction      the same bits without Numba, for a small job
 derivatives           gradients and Jacobians for the second-order optimizers
 lapack                Cholesky factors that release the GIL
 perceptron            the perceptron's own rule

@@ -10,8 +10,7 @@ from halfmoon.kernels.jit import implements, inline, kernel
 from halfmoon.kernels.job import RATE, Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
 from halfmoon.kernels.machine import flush_denormals, restore_mode
-from halfmoon.kernels.neurons import LINEAR, activate, score, slope
-from halfmoon.kernels.plug_ins import plug_in_backward, plug_in_forward
+from halfmoon.kernels.neurons import LINEAR, activate, plug_in_backward, plug_in_forward, score, slope
 from halfmoon.kernels.rows import Rows, cell, fetch_ahead, row_at
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, height, lanes, load, start, store
 from halfmoon.kernels.tiles import Shape, Tile
@@ -121,7 +120,7 @@ def _backward(space: NetworkSpace, job: Job, group: int, sink: Pointer) -> None:
                 store(biases + at, load(biases + at, VECTOR) + load(d + at, VECTOR))
 
 
-@implements(learn, NetworkSpace, polish=True)
+@implements(learn, NetworkSpace)
 def _learn(space: NetworkSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
     direct = job.method.direct
     sink = parameters_of(job, group) if direct else start(space.gradient)

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from halfmoon.kernels.jit import implements, inline
 from halfmoon.kernels.job import RATE, Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros
-from halfmoon.kernels.neurons import activate_all, apply_slopes, score
-from halfmoon.kernels.plug_ins import plug_in_backward, plug_in_forward
+from halfmoon.kernels.neurons import activate_all, apply_slopes, plug_in_backward, plug_in_forward, score
 from halfmoon.kernels.rows import Rows, cell, fetch_ahead, row_at
 from halfmoon.kernels.simd import (
     NUMBER,

@@ -8,10 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfmoon.kernels.jit import inline, routine, variable
+from halfmoon.kernels.jit import inline, routine
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
-from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, apply_slopes, score, softmax
-from halfmoon.kernels.plug_ins import plug_in_backward, plug_in_forward
+from halfmoon.kernels.neurons import (
+    LINEAR,
+    SOFTMAX,
+    activate_all,
+    apply_slopes,
+    plug_in_backward,
+    plug_in_forward,
+    score,
+    softmax,
+)
 from halfmoon.kernels.products import (
     PANEL,
     WIDE_LINE,
@@ -132,7 +140,7 @@ def score_block(block: Block, layers: Array, loss: int, data: Rows, first: int, 
     last, rows = layers[len(layers) - 1], whole_vectors(block, count)
     gather(block, data.targets, last.neurons, data.order, first, count, block.targets)
     if data.weights.row_bytes:
-        gather(block, data.weights, variable(1), data.order, first, count, block.weights)
+        gather(block, data.weights, 1, data.order, first, count, block.weights)
     losses = fill(block.values, VECTOR, 0)
     for at in range(0, rows, lanes(block.values)):
         given = load((block.weights if data.weights.row_bytes else block.ones) + at, VECTOR)

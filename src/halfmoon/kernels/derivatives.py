@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmoon.kernels.by_row import Block, activate_outputs, backward, block_in, forward, gather, run_blocks
-from halfmoon.kernels.jit import inline, kernel, variable
+from halfmoon.kernels.jit import inline, kernel
 from halfmoon.kernels.layout import Array, Layout, Record
 from halfmoon.kernels.neurons import BINARY_CROSS_ENTROPY, SOFTMAX, SQUARED, slope
 from halfmoon.kernels.rows import Rows
@@ -48,7 +48,7 @@ def measure(probe: Probe, parameters: Array, data: Rows, first: int, last: int, 
         rows = forward(block, layers, start(parameters), data.inputs, data.order, at, count)
         activate_outputs(block, output, rows)
         gather(block, data.targets, output.neurons, data.order, at, count, block.targets)
-        gather(block, data.weights, variable(1), data.order, at, count, block.weights)
+        gather(block, data.weights, 1, data.order, at, count, block.weights)
         for r in range(0, rows, lanes(column)):
             store(block.weights + r, _root(head(load(block.weights + r, VECTOR), count - r) * (1 / data.mean_weight)))
         for k in range(output.neurons):

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from halfmoon.kernels.jit import inline, kernel
 from halfmoon.kernels.layout import Array, Record
-from halfmoon.kernels.neurons import activate_all
-from halfmoon.kernels.plug_ins import plug_in_forward
+from halfmoon.kernels.neurons import activate_all, plug_in_forward
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, store, total
 
 

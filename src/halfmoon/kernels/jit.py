@@ -10,18 +10,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 from numba.core import serialize
 from numba.core.caching import FunctionCache, NullCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import overload
+
+from halfmoon.kernels.compiler import Compiler, Dispatcher
+from halfmoon.kernels.native import VECTOR_BYTES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No reference counts and no division checks. Never fastmath, which would delete the checks for NaN.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "nopython": True}
 
 # Numba's cache misses an edit to a helper in another file, so every kernel's name carries a digest of them all.
 _HERE = Path(__file__).parent
@@ -64,30 +64,14 @@ class _NoCache(NullCache):  # type: ignore[misc]
         _explain_pause(cached=False)
 
 
-class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_final_module(self) -> None:
-        """Numba would optimise and assemble each helper, and again within each caller. Only kernels need either."""
-        self._finalized = True
-        self._get_module_for_linking()  # sets the callers' copy aside
-        self._finalized = False
-        for function in self._final_module.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"
-
-
-class _HelperCompiler(Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
-
-
-_HELPER = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
+def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+    return Dispatcher(function, {}, _OPTIONS | options, Compiler)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached wherever a folder is writable."""
-    function.__qualname__ += f"_{_DIGEST}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    function.__qualname__ += f"_{_DIGEST}_{VECTOR_BYTES}"
+    compiled = _compiled(function, nogil=True)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
@@ -97,33 +81,24 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that kernels call."""
-    return cast(Function, numba.njit(**_HELPER)(function))
+    return cast(Function, _compiled(function, no_cpython_wrapper=True))
 
 
 def inline(function: Function) -> Function:
     """Compile a function into the body of each caller."""
-    return cast(Function, numba.njit(forceinline=True, **_HELPER)(function))
+    return cast(Function, _compiled(function, no_cpython_wrapper=True, forceinline=True))
 
 
-def implements(declaration: Callable[..., Any], owner: type, polish: bool = False) -> Callable[[Function], Function]:
-    """Make calls to `declaration` run the decorated function when their first argument is an `owner` tuple.
-
-    With `polish` it is optimised on its own as well as within the kernel, which takes a second or two.
-    """
+def implements(declaration: Callable[..., Any], owner: type) -> Callable[[Function], Function]:
+    """Make calls to `declaration` run the decorated function when their first argument is an `owner` tuple."""
 
     def register(function: Function) -> Function:
-        @overload(declaration, jit_options=_OPTIONS if polish else _HELPER, strict=False)  # type: ignore[untyped-decorator]
+        options = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": Compiler}
+
+        @overload(declaration, jit_options=options, strict=False)  # type: ignore[untyped-decorator]
         def select(*types: Any) -> Function | None:
             return function if types[0].instance_class is owner else None
 
         return function
 
     return register
-
-
-def variable(constant: Any) -> Any:
-    """A constant as an ordinary value. Numba would compile a routine anew for each constant that it is given."""
-    return constant
-
-
-overload(variable, jit_options=_OPTIONS, prefer_literal=False)(lambda constant: lambda constant: constant)

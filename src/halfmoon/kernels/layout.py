@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from halfmoon.activations import ACTIVATIONS
+from halfmoon.kernels.native import VECTOR_BYTES
 from halfmoon.kernels.plug_ins import plug_in_for
-from halfmoon.kernels.tiles import VECTOR_BYTES
 
 Array = NDArray[Any]
 Record = Any  # one element of a structured array

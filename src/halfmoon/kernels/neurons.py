@@ -1,12 +1,17 @@
 """Activations and losses on tiles. All three passes share them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 
+from halfmoon.kernels import plug_ins
 from halfmoon.kernels.jit import inline
 from halfmoon.kernels.layout import ACTIVATION_CODES, INLINED, Record
-from halfmoon.kernels.simd import VECTOR, Pointer, fill, in_place, load, store
+from halfmoon.kernels.native import ADDRESS, INTEGER
+from halfmoon.kernels.simd import VECTOR, Emitter, Pointer, fill, in_place, load, primitive, store
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 from halfmoon.losses import LOSSES
 
@@ -22,6 +27,26 @@ _loss = switch(list(LOSSES.values()), results=2)
 _larger = lanewise(lambda a, b: np.maximum(a, b))
 _exp = lanewise(lambda x: np.exp(x))
 _log = lanewise(lambda x: np.log(x))
+
+
+def _plug_in_caller(direction: Callable[..., Any]) -> Callable[..., None]:
+    def call(address: Any, values: Any, net_inputs: Any, count: Any) -> Emitter:
+        part = INTEGER(plug_ins.PARTS.index((direction, values.dtype.bitwidth)))
+
+        def emit(context: Any, builder: Any, address: Any, values: Any, net_inputs: Any, count: Any) -> Any:
+            function = builder.inttoptr(address, ir.FunctionType(ir.VoidType(), plug_ins.ARGUMENTS).as_pointer())
+            arrays = builder.bitcast(values, ADDRESS), builder.bitcast(net_inputs, ADDRESS)
+            called = builder.call(function, [part, *arrays, count])
+            set.add(called.attributes, "cold")  # keeps the saving of registers off the other activations' path
+            return context.get_dummy_value()
+
+        return types.none, emit
+
+    return primitive(call)
+
+
+plug_in_forward = _plug_in_caller(plug_ins.forward)  # (address, values, net_inputs, count): keeps n, and sets a = f(n)
+plug_in_backward = _plug_in_caller(plug_ins.backward)  # (address, sensitivities, net_inputs, count): d *= f'(n)
 
 
 @inline

@@ -3,13 +3,14 @@
 Buffers: `memory` has a matrix (rows, whole vectors) for the inputs of a block of rows, and one for each layer.
 """
 
+import numpy as np
+
 from halfmoon.kernels.jit import inline, kernel
 from halfmoon.kernels.layout import LAYER, Array
 from halfmoon.kernels.machine import aligned
-from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, softmax
-from halfmoon.kernels.plug_ins import plug_in_forward
+from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, plug_in_forward, softmax
 from halfmoon.kernels.products import WIDE_LINE, Matrix, Product, multiply
-from halfmoon.kernels.rows import Table, add_sparse_row, cell, cells, is_contiguous
+from halfmoon.kernels.rows import Table, add_sparse_row, cell, cells, is_contiguous, table_fields
 from halfmoon.kernels.simd import NUMBER, VECTOR, fill, lanes, load, start, store, total
 
 BLOCK_ROWS = 32
@@ -68,3 +69,9 @@ def predict_rows(layer_bytes: Array, parameters: Array, inputs: tuple[int, ...],
             for j in range(out.shape[1]):
                 out[first + r, j] = a.first[r * a.stride + j]
     return sound
+
+
+def predict_into(out: Array, layer_bytes: Array, slots: int, parameters: Array, inputs: Array) -> bool:
+    """`predict_rows` for an array or a sparse matrix."""
+    memory = np.empty(min(len(out) + 2, BLOCK_ROWS) * slots + SPARE, out.dtype)
+    return predict_rows(layer_bytes, parameters, table_fields(inputs), out, memory)

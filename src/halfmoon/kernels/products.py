@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from halfmoon.kernels.jit import inline, routine
+from halfmoon.kernels.native import REGISTERS
 from halfmoon.kernels.simd import (
     VECTOR,
     Pointer,
@@ -18,7 +19,7 @@ from halfmoon.kernels.simd import (
     store,
     width,
 )
-from halfmoon.kernels.tiles import REGISTERS, Shape, Tile
+from halfmoon.kernels.tiles import Shape, Tile
 
 # The sums take half the registers, and the operands fit in the rest.
 PANEL = REGISTERS // 8  # vectors across the widest tile

@@ -12,7 +12,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from halfmoon.kernels.tiles import VECTOR_BYTES, Shape, TileType, branches, broadcast, define, shuffle, trace
+from halfmoon.kernels.native import VECTOR_BYTES, branches, loop, shuffle
+from halfmoon.kernels.tiles import Shape, TileType, broadcast, define, trace
 
 Pointer = Any  # in annotations: the type exists only inside compiled code
 Emitter = tuple[Any, Callable[..., Any]]
@@ -148,7 +149,7 @@ def in_place(formulas: Sequence[Callable[..., Any]]) -> Callable[..., None]:
 
         def emit(context: Any, builder: Any, code: Any, count: Any, _: Any, *starts: Any) -> Any:
             for formula in branches(builder, code, formulas):
-                with cgutils.for_range_slice(builder, count.type(0), count, count.type(tile.width)) as (at, _):
+                with loop(builder, count, tile.width) as at:
                     places = [builder.gep(first, [at]) for first in starts]
                     given = [_loader(tile)[1](context, builder, place, None) for place in places]
                     result = trace(formula, context, builder, [tile] * len(given), given)

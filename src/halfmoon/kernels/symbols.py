@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 
 LN2 = math.log(2)
 
@@ -50,7 +49,7 @@ class Symbol:
         values = [symbol.value for symbol in (self, *others)]
         signature = ir.FunctionType(self.floats, [self.floats] * len(values))
         full_name = f"llvm.{name}.v{self.floats.count}f{self.format.bits}"
-        function = cgutils.get_or_insert_function(self.builder.module, signature, full_name)
+        function = self.builder.module.declare_intrinsic(full_name, fnty=signature)
         return self.wrap(self.builder.call(function, values))
 
     def on_bits(self, instruction: str, operand: int) -> "Symbol":

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmoon.kernels.by_row import block_capacity, block_in, block_memory, run_blocks
-from halfmoon.kernels.jit import implements, inline, routine, variable
+from halfmoon.kernels.jit import implements, inline, routine
 from halfmoon.kernels.job import Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, aligned_zeros
 from halfmoon.kernels.machine import call_address, pause, read_flag, set_flag
@@ -121,10 +121,10 @@ def _learn(space: TeamSpace, job: Job, group: int, first: int, last: int, sums: 
     _guard_order(space, job)
     for begin in range(first, last, job.method.batch_size):
         end = min(begin + job.method.batch_size, last)
-        sums[0] += _take_turn(space, job, group, job.training, begin, end, variable(True))
+        sums[0] += _take_turn(space, job, group, job.training, begin, end, True)
     _guard_order(space, job)
 
 
 @implements(assess, TeamSpace)
 def _assess(space: TeamSpace, job: Job, group: int, sums: Array) -> None:
-    sums[0] += _take_turn(space, job, group, job.validation, variable(0), job.validation.size, variable(False))
+    sums[0] += _take_turn(space, job, group, job.validation, 0, job.validation.size, False)

@@ -4,25 +4,21 @@ Tiles broadcast as NumPy arrays do, so a (4, 1) column times a (1, 64) row is a 
 """
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
+from numba.core import cgutils
 from numba.core.imputils import lower_constant
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model, typeof_impl
 
+from halfmoon.kernels.native import branches, shuffle, spread
 from halfmoon.kernels.symbols import Symbol
 
 Tile = Any  # in annotations: the type exists only inside compiled code
-
-# AVX-512 has 32 registers of 64 bytes. AVX2 has 16 of 32 bytes, and ARM's 32 of 16 bytes pair up to the same.
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-VECTOR_BYTES, REGISTERS = (64, 32) if "+avx512f" in _FEATURES else (32, 16)
 
 
 @dataclass(frozen=True)
@@ -72,11 +68,6 @@ def define(function: Any, result: Callable[..., Any], emit: Callable[..., Any], 
         lower_builtin(function, *pattern)(emit)
 
 
-def shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
-    """The given lanes of two vectors laid end to end."""
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes)))
-
-
 def broadcast(context: Any, builder: Any, value: Any, kind: Any, tile: TileType) -> list[Any]:
     """The lines of `value`, a number or a tile, stretched to the size and precision of `tile`."""
     element = context.get_value_type(tile.dtype)
@@ -86,8 +77,7 @@ def broadcast(context: Any, builder: Any, value: Any, kind: Any, tile: TileType)
             convert = builder.fpext if kind.dtype < tile.dtype else builder.fptrunc
             lines = [convert(line, ir.VectorType(element, kind.width)) for line in lines]
     else:
-        number = context.cast(builder, value, kind, tile.dtype)
-        lines = [builder.insert_element(ir.VectorType(element, 1)(ir.Undefined), number, ir.IntType(32)(0))]
+        lines = [spread(builder, context.cast(builder, value, kind, tile.dtype), tile.width)]
     if lines[0].type.count != tile.width:
         lines = [shuffle(builder, line, line, [0] * tile.width) for line in lines]
     return list(lines) * int(tile.height // len(lines))
@@ -123,19 +113,6 @@ def lanewise(formula: Callable[..., Any], *patterns: Sequence[Any]) -> Callable[
 
     define(formula, _common, emit, *patterns)
     return formula
-
-
-def branches(builder: Any, code: Any, formulas: Sequence[Any]) -> Iterator[Any]:
-    """Yields each formula, and what is emitted meanwhile runs if `code` is its number. Other codes run the first."""
-    set.add(builder.function.attributes, '"no-jump-tables"="true"')  # guards against Spectre make those slow
-    cases, after = [builder.append_basic_block() for _ in formulas], builder.append_basic_block()
-    jump = builder.switch(code, cases[0])
-    for number, (formula, case) in enumerate(zip(formulas, cases, strict=True)):
-        jump.add_case(number, case)
-        builder.position_at_end(case)
-        yield formula
-        builder.branch(after)
-    builder.position_at_end(after)
 
 
 def switch(formulas: Sequence[Callable[..., Any]], results: int = 1) -> Callable[..., Tile]:
