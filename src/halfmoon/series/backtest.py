@@ -146,8 +146,8 @@ def _weights(blocks: list[_Block], before: float, names: list[str], plan: Plan) 
     positions = np.concatenate([block.positions for block in blocks])
     steps = np.concatenate([block.windows.steps() for block in blocks])
     is_usable = (positions < before) & ~np.isnan(misses[:, 0])
-    is_ample = len(np.unique(positions[is_usable])) > 20 * plan.horizon
-    edges = sorted({0, plan.horizon, *(edge for edge in (2, 6, 24) if is_ample and edge < plan.horizon)})
+    evidence = len(np.unique(positions[is_usable]))
+    edges = [0, *(edge for edge in (1, 3, 8, 24) if edge < plan.horizon and evidence > 40 * edge), plan.horizon]
     random, shares = np.random.default_rng(plan.seed(0)), np.zeros((plan.horizon, len(tested)))
     for first, last in pairwise(edges):
         rows = np.flatnonzero(is_usable & (steps >= first) & (steps < last))

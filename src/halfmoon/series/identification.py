@@ -46,10 +46,12 @@ class Candidate:
 
         The seconds are reckoned from a count of the work, never from a clock, so that a seed always gives one model.
         """
-        epochs = self.structure.recipe.changes().get("epochs", epochs)
         microseconds = len(self.form.spread) * (0.3 + self.form.size**2 / 38_000)  # for a row
         rows = max(int(1e6 * seconds / epochs / microseconds), 10 * self.form.size)
         whole = spans if spans.lengths.sum() <= rows else spans.cut(max(rows // 8, 500)).thinned(rows)
+        if MANY_ROWS < spans.lengths.sum() < rows:
+            epochs = int(epochs * min(rows / spans.lengths.sum(), 2))
+        epochs = self.structure.recipe.changes().get("epochs", epochs)
         if self.error < np.inf:
             return [Stage(whole, epochs)]
         if self.structure.latent_lags:
@@ -74,6 +76,8 @@ class _Search:
         self.early, late, self.whole = parts
         self.late = late.cut(_MOST_JUDGING_ROWS).thinned(_MOST_JUDGING_ROWS)
         self.truth = self.signals.truth[self.late.rows()]
+        # Any fair model fits the usual swings. The rare wide ones tell which will hold on stronger inputs.
+        self.importance = 1 + np.minimum(np.abs(self.truth), 4) ** 8 / 50 * (len(record) >= MANY_ROWS)
         if np.isnan(self.truth).all() or np.isnan(self.signals.truth[self.early.rows()]).all():
             raise InputError("too few of the latest rows have values, with a past before them, to test a forecast on")
 
@@ -110,11 +114,14 @@ class _Search:
     def _trained(
         self, candidates: list[Candidate], spans: Windows, seconds: float, epochs: int, monitor: Monitor
     ) -> list[Candidate]:
+        is_measured = ~np.isnan(self.truth)
+
         def work(one: Candidate, look_in: Callable[[], None]) -> Candidate:
             point = train(one.structure, one.form, one.point, self.signals, one.stages(spans, seconds, epochs), look_in)
             with np.errstate(all="ignore"):
                 squares = np.square(run_free(one.form.model(point), self.signals, self.late) - self.truth)
-                return replace(one, point=point, error=float(squares[~np.isnan(self.truth)].mean()))
+                error = np.average(squares[is_measured], weights=self.importance[is_measured])
+            return replace(one, point=point, error=float(error))
 
         return each(candidates, work, monitor, Message("training on the free run"))
 
@@ -128,7 +135,7 @@ class _Search:
         errors = np.array([one.error for one in ranked])
         least = errors.min(initial=np.inf)
         if len(self.record) >= MANY_ROWS:
-            return ranked[: min((errors <= 2 * least).sum(), 3)]
+            return ranked[: 3 if (errors <= 2.5 * least).sum() >= 3 else 1]  # two could not outvote each other
         least = max(least, _FINEST_ERROR)
         near, plausible = ((errors <= factor * least).sum() for factor in (2 + 200 / len(self.truth), 25))
         return ranked[: np.clip(near, min(7, plausible), 15)]

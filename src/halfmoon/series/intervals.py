@@ -31,7 +31,7 @@ class Intervals:
         factors = np.quantile(misses / np.interp(steps, middles, widths), LEVELS)
 
         # Errors far ahead go together, so few of them are independent. Widen as Student's t does for so few.
-        independent = max(len(np.unique(rows)) / np.sqrt(steps.mean()) / 2, 3)
+        independent = max(len(np.unique(rows)) / np.sqrt(steps.mean()), 4)
         tails = (1 + LEVELS[1:]) / 2
         factors[1:] *= stdtrit(independent, tails) / ndtri(tails)
         return cls(middles, widths, factors)

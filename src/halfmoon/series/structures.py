@@ -101,7 +101,7 @@ def structures_for(plan: Plan, late: list[int], rows: int) -> list[Structure]:
         is_prompt = turn % 2 == (0 if max(late, default=0) < 3 * shape.input_lags else 1)
         structure = _structure(shape, plan, timings[0 if is_prompt else 1], recipe=recipe, ridge=0.01)
         if has_many:
-            networks.append(replace(structure, decay=0.1, floor=1e-4 if shape.relative else 3e-3))
+            networks.append(replace(structure, floor=1e-4 if shape.relative else 1e-3))
         else:
             networks.append(replace(structure, decay=_DECAYS[turn // 2 % len(_DECAYS)]))
     return [*dict.fromkeys(linear), *networks]

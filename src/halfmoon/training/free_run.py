@@ -22,7 +22,7 @@ from halfmoon.training.starts import draw_starts
 
 _CHUNK_NUMBERS = 200_000  # of the Jacobian at a time, so that they stay in the cache
 _FIRST_DAMPING, _EASING, _STIFFENING = 1e-3, 1 / 3, 4.0
-_LEAST_GAIN, _PATIENCE = 0.002, 5  # training ends when this many epochs lower the loss by less than this share
+_LEAST_GAIN, _PATIENCE = 0.001, 6  # training ends when this many epochs lower the loss by less than this share
 
 
 @dataclass(frozen=True, eq=False)
