@@ -71,6 +71,15 @@ def test_each_series_goes_on_at_its_own_size_and_a_new_one_too(stores_evaluation
     np.testing.assert_allclose(stores_evaluation.model.predict(new)[:, 0], [266, 273, 280], rtol=0.01)
 
 
+def test_series_may_begin_and_end_at_any_time():
+    spans = {"old": range(20), "long": range(10, 50), "new": range(47, 50), "newest": range(49, 50)}
+    table = pd.DataFrame([(2000 + t, name, 100.0 * len(name) + t % 2) for name, span in spans.items() for t in span])
+    table.columns = ["year", "site", "y"]
+    frame = hm.fit_series(table, group="site", horizon=1, effort="quick", progress=False).predict_frame(table)
+    assert list(frame.year) == [2020, 2050, 2050, 2050]
+    np.testing.assert_allclose(frame["predicted y"], [300, 400, 300, 600], atol=2)
+
+
 def test_pinned_lags_and_settings_are_all_that_it_uses():
     values = np.sin(np.arange(90) / 2) + np.random.default_rng(0).normal(0, 0.05, 90)
     model = hm.fit_series(values, horizon=1, lags=[1, 3], hidden=2, effort="quick", progress=False)

@@ -20,7 +20,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add_force(parser)
     add_json(parser)
     for kind in _OPTIONS:
-        add_options(parser, kind)
+        add_options(parser, kind, without=["time_limit"])
 
 
 def run(arguments: Namespace) -> None:

@@ -11,7 +11,7 @@ from halfmoon.messages import Message
 from halfmoon.monitor import Monitor
 from halfmoon.narx import Windows
 from halfmoon.series.identification import fit_system
-from halfmoon.series.members import fit_members, origins_in
+from halfmoon.series.members import fit_members
 from halfmoon.series.plan import Plan, cut_at
 from halfmoon.series.predictor import Predictor, blended
 from halfmoon.series.record import Record
@@ -59,7 +59,7 @@ def backtest_system(record: Record, plan: Plan, monitor: Monitor) -> Backtest:
     if not len(scored.starts):
         raise _too_gappy()
     early = fit_system(record.before(cut), plan, monitor.part(0, 0.45))
-    windows = _joined([scored, origins_in(record, is_late, _ROWS_PER_BLOCK, 12, plan.seed(0))])
+    windows = _joined([scored, record.origins(is_late, _ROWS_PER_BLOCK, 12, plan.seed(0))])
     predicted = early.weighted(early.weights).predict(record, windows)
     baselines = _baselines(early, record, windows)
     baselines["linear"] = early.weighted({"linear": np.ones(1)}).predict(record, windows)
@@ -75,21 +75,21 @@ def backtest_forecast(record: Record, target: int, plan: Plan, monitor: Monitor)
     shares = (0.55, 0.7, 0.85) if is_short else (0.7, 0.8, 0.9)
     cuts = [*sorted({cut_at(record.positions, share) for share in shares}), int(record.positions.max()) + 1]
     fits, ages = (len(cuts) if is_short else 2), np.arange(len(record)) - record.firsts
-    blocks: list[_Block] = []
+    view, blocks = record.about(target), list[_Block]()
     for k, (start, end) in enumerate(pairwise(cuts)):
         past = record.before(start)
-        if not past.about(target).is_measured[1:].any():
+        if not (view.is_measured & (ages > 0) & (record.positions < start)).any():
             continue
         if is_short or not blocks:
             turn = k if is_short else 0
-            predictor = fit_members(past, target, plan, monitor.part(turn / fits, (turn + 1) / fits))
+            fitted = fit_members(past, target, plan, monitor.part(turn / fits, (turn + 1) / fits))
         monitor.show(min(k + 1, fits - 1) / fits, Message("forecasting from rolling origins"))
-        predictor = predictor.knowing(past)
+        predictor = fitted.knowing(past)
         is_allowed = (record.positions >= start) & (record.positions < end) & (ages >= predictor.pattern.season)
-        is_allowed &= record.positions[record.firsts] < start - 1
+        is_allowed &= (record.positions[record.firsts] < start - 1) & np.roll(view.is_measured, 1)
         most = int(np.clip(_ROWS_PER_BLOCK // plan.horizon, 12, 500))
-        windows = origins_in(record.about(target), is_allowed, plan.horizon, most, plan.seed(k))
-        if len(windows.starts):
+        windows = view.origins(is_allowed, plan.horizon, most, plan.seed(k))
+        if view.is_measured[windows.rows()].any():
             blocks.append(_Block.of(predictor, record, windows, is_allowed, start))
     if len(blocks) < 2:
         raise _too_gappy()

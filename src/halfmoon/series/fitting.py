@@ -24,6 +24,7 @@ from halfmoon.tables.reading import as_table
 from halfmoon.tables.table import Table
 
 FEWEST_ROWS, FEWEST_SYSTEM_ROWS = 10, 30
+_FEWEST_IN_GROUPS = 6  # in the longest of many series
 _USUAL_HORIZON = 10
 
 
@@ -45,6 +46,9 @@ class SeriesFitter:
         schema, notices = find_schema(table, options)
         placed = schema.place(table)
         pinned = {name: keywords[name] for name in names_in(Recipe) if name in keywords}
+        if "time_limit" in pinned:
+            problem = "a series takes no {limit}; for less work, pass {quick}"
+            raise InputError(problem, limit=Option("time_limit"), quick=Option("effort", "quick"))
         plan = Plan(options, pinned, schema.calendar, _horizon(placed.record, schema, options))
         if plan.allows_recurrent:
             plan.recipe()
@@ -106,8 +110,8 @@ def _horizon(record: Record, schema: Schema, options: Forecasting) -> int:
 def _check_length(record: Record, schema: Schema, plan: Plan) -> None:
     options, fewest = plan.options, FEWEST_SYSTEM_ROWS if plan.options.simulate else FEWEST_ROWS
     for name, values in zip(schema.targets, record.values.T, strict=False):
-        count = int(np.bincount(record.series, ~np.isnan(values)).max())
-        if count < fewest:
+        counts = np.bincount(record.series, ~np.isnan(values))
+        if (count := int(counts.max())) < fewest and (count < _FEWEST_IN_GROUPS or counts.sum() < 2 * fewest):
             problem = "{name!r} has a series of only {count:,} values, and fitting and testing need {fewest}"
             raise InputError(problem, cell=Cell(name), name=name, count=count, fewest=fewest)
     rows = _longest(record)

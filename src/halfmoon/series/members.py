@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from halfmoon.checks import Array
 from halfmoon.messages import Message
 from halfmoon.monitor import Monitor
 from halfmoon.narx import Narx, Windows
@@ -18,16 +17,7 @@ from halfmoon.series.record import Record, Signals
 from halfmoon.series.recurrent import Recurrent, Stage, Structure, form_of, train
 
 _FEWEST_FOR_NETWORKS = 60  # rows
-_MOST_DIRECT_ORIGINS_ROWS = 2_000_000
-
-
-def origins_in(record: Record, is_allowed: Array, horizon: int, most: int, seed: int) -> Windows:
-    """Up to `most` windows that start on allowed rows, each just after a measured one. They end with their series."""
-    rows = np.arange(len(record))
-    starts = np.flatnonzero(is_allowed & (rows > record.firsts) & (rows < record.ends) & record.is_measured[rows - 1])
-    if len(starts) > most:  # an even choice could fall on one place in a season
-        starts = np.sort(np.random.default_rng(seed).choice(starts, most, replace=False))
-    return Windows(starts, np.minimum(record.ends[starts] - starts, horizon))
+_MOST_PAIRS = 2_000_000  # of origin and step, from which the direct model draws its rows
 
 
 def fit_members(whole: Record, target: int, plan: Plan, monitor: Monitor) -> Predictor:
@@ -44,11 +34,12 @@ def fit_members(whole: Record, target: int, plan: Plan, monitor: Monitor) -> Pre
     season = max((one for one in pattern.seasons if one <= smoothing.LONGEST_SEASON), default=1)
     smoothing_reach = smoothing.smoothing_reach(season, length)
     signals = scaling.signals(record, pattern, max(int(taps[:, 1].max()), smoothing_reach, pattern.season, 8))
-    is_allowed = ages >= min(max(*pattern.lags, pattern.season), length * 3 // 4)
+    is_allowed = record.is_measured & (
+        ages >= min(max(*pattern.lags, pattern.season), ages[record.is_measured].max() * 3 // 4)
+    )
 
     def windows(horizon: int, rows: float) -> Windows:
-        found = origins_in(record, is_allowed, horizon, max(int(rows) // horizon, 8), plan.seed(0))
-        return signals.moved(found if len(found.starts) else origins_in(record, ages > 0, horizon, 8, 0))
+        return signals.moved(record.origins(is_allowed, horizon, max(int(rows) // horizon, 8), plan.seed(0)))
 
     members: dict[str, Member] = {}
     is_free = not (lags or plan.pinned)
@@ -61,7 +52,7 @@ def fit_members(whole: Record, target: int, plan: Plan, monitor: Monitor) -> Pre
         structures = _structures(pattern, plan, record, has_networks)
         members |= _fit_recurrent(structures, signals, windows, plan, monitor.part(0, 0.4))
     if has_networks:
-        origins = windows(plan.horizon, _MOST_DIRECT_ORIGINS_ROWS)
+        origins = windows(plan.horizon, _MOST_PAIRS)
         members["direct"] = fit_direct(taps, pattern.has_trend, signals, origins, plan, monitor.part(0.4, 1))
     leash = (np.nanmax(scaled) - np.nanmin(scaled)) * (1.5 + 3 * plan.horizon / length)
     return Predictor(target, scaling, pattern, members, dict.fromkeys(members, np.ones(1) / len(members)), float(leash))

@@ -104,7 +104,7 @@ def _seasons(values: Array, series: Array, calendar: Calendar, length: int) -> l
             slow, fast = (autocorrelation(one, season)[season] for one in (rest, differences(rest, series)))
             is_real = slow > 1.5 * chance * np.sqrt(seasons[0]) or fast > 5 * chance
         else:
-            is_real = quick[season] > 1.5 * chance * np.sqrt(pairs) or _repeats(values, series, season)
+            is_real = quick[season] > 2.2 * chance * np.sqrt(pairs) or _repeats(values, series, season)
         if is_real:
             seasons.append(season)
     if seasons:
@@ -128,8 +128,8 @@ def _seasons(values: Array, series: Array, calendar: Calendar, length: int) -> l
 
 def _repeats(values: Array, series: Array, season: int) -> bool:
     """Whether a value is nearer to that of a season ago than to that of half a season ago, as in a smooth cycle."""
-    spreads = [pd.Series(differences(values, series, lag)).var() for lag in (season, season // 2)]
-    return bool(spreads[0] < 0.9 * spreads[1])
+    whole, half = (pd.Series(differences(values, series, lag)) for lag in (season, season // 2))
+    return bool(whole.var() < half.var() * min(np.exp(-4 / np.sqrt(whole.count() + 1)), 0.9))
 
 
 def _has_trend(values: Array, series: Array, season: int, length: int) -> bool:

@@ -15,6 +15,8 @@ from halfmoon.series.recurrent import Recurrent
 
 Member = Recurrent | Direct
 
+_FEWEST_FOR_SPREAD = 5
+
 
 def bent(y: Matrix, knee: float) -> Matrix:
     return np.arcsinh(y / knee) if knee else y
@@ -44,17 +46,24 @@ class Scaling:
         return scaling.extended(record)
 
     def extended(self, record: Record) -> "Scaling":
-        """With the centre and spread of any of this record's series that it lacks."""
-        series = self._lines(record.series)
+        """With the centre and spread of any of this record's series that it lacks.
+
+        A series too short or too flat to show its spread is taken to vary as the others do, for its size.
+        """
+        series = np.zeros_like(record.series) if self.is_shared else record.series
         targets = pd.DataFrame(bent(record.values[:, : record.targets], self.knee)).groupby(series)
         lines = range(max(len(self.centres), series.max() + 1))
-        centres = pd.DataFrame(self.centres).reindex(lines).fillna(targets.mean())
-        spreads = targets.std().where(lambda spreads: spreads > 1e-12 * centres.abs().loc[spreads.index]).fillna(1)
-        spreads = pd.DataFrame(self.spreads).reindex(lines).fillna(spreads)
-        return replace(self, centres=centres.to_numpy(), spreads=spreads.to_numpy())
+        centres = pd.DataFrame(self.centres).reindex(lines).fillna(targets.mean().fillna(0))
+        sizes, own = centres.abs(), targets.std().reindex(lines)
+        own = own.where(own > 1e-12 * sizes)
+        spreads = pd.DataFrame(self.spreads).reindex(lines).fillna(own.where(targets.count() >= _FEWEST_FOR_SPREAD))
+        usual = (spreads / sizes).median() * sizes
+        spreads = spreads.fillna(usual.where((usual > 0) & (usual < np.inf))).fillna(own).fillna(1)
+        return replace(self, centres=centres.to_numpy(), spreads=spreads.where(centres.notna()).to_numpy())
 
     def _lines(self, series: Array) -> Array:
-        return np.zeros_like(series) if self.is_shared else series
+        """A series that begins later than any it knows is never forecast, so any line will do."""
+        return np.asarray(np.minimum(series, len(self.centres) - 1))
 
     def encode(self, targets: Array, series: Array) -> Array:
         lines = self._lines(series)

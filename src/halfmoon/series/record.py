@@ -59,6 +59,14 @@ class Record:
         _, firsts, lengths = np.unique(self.series[rows], return_index=True, return_counts=True)
         return Windows(rows[firsts], lengths)
 
+    def origins(self, is_allowed: Array, horizon: int, most: int, seed: int) -> Windows:
+        """Up to `most` windows that start on allowed rows. Each has a past, and ends where its series' values do."""
+        rows = np.arange(len(self))
+        starts = np.flatnonzero(is_allowed & (rows > self.firsts) & (rows < self.ends))
+        if len(starts) > most:  # an even choice could fall on one place in a season
+            starts = np.sort(np.random.default_rng(seed).choice(starts, most, replace=False))
+        return Windows(starts, np.minimum(self.ends[starts] - starts, horizon))
+
     def ahead(self) -> Windows:
         return self.spans(np.arange(len(self)) >= self.ends)
 
