@@ -14,6 +14,7 @@ from scipy.io import savemat
 import halfmoon as hm
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.cli import main
+from halfmoon.examples import electricity
 from halfmoon.playground import server
 from halfmoon.recipe import FIELDS
 
@@ -44,6 +45,11 @@ def users_files(tmp_path_factory):
     table.iloc[:5, :2].to_excel(folder / "new.xlsx", index=False)
     savemat(folder / "data.mat", {"P": x.T, "T": table.strength.to_numpy()[None]})
     hm.fit(table, hidden=[2], effort="quick").save(folder / "halfmoon-fit" / "model.halfmoon")
+    load = electricity(days=3)[24:]
+    for name in ("load.csv", "newer.csv"):
+        load.to_csv(folder / name, index=False)
+    table[:40].to_csv(folder / "tank.csv", index=False)
+    assert main(["forecast", str(folder / "load.csv"), "--out", str(folder / "halfmoon-forecast")]) == 0
     return folder
 
 

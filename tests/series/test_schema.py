@@ -103,6 +103,12 @@ def test_blank_rows_set_the_horizon_and_show_what_is_known_ahead(shop, blank):
     assert read(blank(shop(60)[["day", "sales", "price"]], 55, "sales")).schema.targets == ["sales"]
 
 
+def test_a_last_value_that_is_only_missing_does_not_shorten_the_forecast(shop, blank):
+    fitter = read(blank(shop(60), 59, "sales"), horizon=7)
+    assert fitter.schema.known == []
+    assert fitter.future.record.ahead().lengths.tolist() == [7]
+
+
 def test_repeated_times_that_a_label_tells_apart_are_separate_series():
     table = pd.DataFrame({"day": DAYS.repeat(2), "site": ["a", "b"] * 41, "y": noise(82)})
     fitter = read(table)

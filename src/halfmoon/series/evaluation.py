@@ -107,7 +107,8 @@ def evaluate_with(fitter: SeriesFitter, monitor: Monitor) -> SeriesEvaluation:
             truth = record.values[:, backtest.predictor.targets[k]]
             outcomes.append(_outcome(model, backtest, k, truth, places, influence))
     history = pd.concat([places, pd.DataFrame(record.values[:, : record.targets], columns=model.targets)], axis=1)
-    ahead = model.forecast(model.read(fitter.table), fitter.plan.options.level) if fitter.has_future else None
+    future = fitter.future
+    ahead = None if future is None else model.forecast(future, fitter.plan.options.level)
     return SeriesEvaluation(model, fitter, history, ahead, outcomes)
 
 

@@ -56,7 +56,7 @@ class _Machine:
     def encode(self, row: Matrix) -> Matrix:
         """`row` has the table's columns, then the position, and then the number of the series."""
         schema, states, blocks = self.model.schema, list[Matrix](), list[Matrix]()
-        columns, known = len(schema.columns), sum(len(one.names) for one in schema.known)
+        columns, known = len(schema.columns), schema.known_columns
         for one in self.model.predictors:
             scaling, targets = one.scaling, len(one.targets)
             order = (

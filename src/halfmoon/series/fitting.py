@@ -59,9 +59,16 @@ class SeriesFitter:
         return cls(table, schema, placed, plan, notices + _repairs(placed))
 
     @property
+    def future(self) -> Placed | None:
+        """The table with its rows to forecast; or None, if they need inputs that it does not give."""
+        waiting = self.placed.record.ahead().lengths.max(initial=0)
+        if self.schema.known or self.plan.options.simulate:
+            return self.placed if waiting else None
+        return self.placed if waiting == self.plan.horizon else self.placed.continued(self.plan.horizon)
+
+    @property
     def has_future(self) -> bool:
-        """Whether the table gives all that a forecast needs."""
-        return len(self.placed.waiting()) > 0 or not (self.schema.known or self.plan.options.simulate)
+        return self.future is not None
 
     def fit(self, monitor: Monitor) -> tuple[SeriesModel, list[Backtest]]:
         record, plan = self.placed.record.past(), self.plan

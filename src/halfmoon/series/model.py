@@ -11,7 +11,6 @@ from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.files import PathLike
 from halfmoon.messages import Cell, Message, Option, in_turn
-from halfmoon.narx import Windows
 from halfmoon.options.reading import Reading
 from halfmoon.series.intervals import Intervals
 from halfmoon.series.predictor import Predictor
@@ -120,7 +119,8 @@ class SeriesModel:
         table = as_table(x, Reading(names=tuple(self.schema.names), fitted=self.reading))
         if len(table.names) == len(self.schema.names) == 1:  # a bare column may have any name
             table = replace(table, names=self.schema.names)
-        return self.schema.place(table, self.horizon if self.horizon and not self.known else 0)
+        placed = self.schema.place(table)
+        return placed.continued(self.horizon) if self.horizon and not (self.known or len(placed.waiting())) else placed
 
     def forecast(self, placed: Placed, level: float = 0.9, language: str = "en") -> Forecast:
         record, rows = self._wanted(placed)
@@ -168,7 +168,7 @@ class SeriesModel:
     def _bounds(self, record: Record, rows: Array, level: float) -> Array:
         """(3, rows, targets): the predictions, and the lower and upper ends of their intervals."""
         level = checks.number("level", level, above=0, below=1)
-        windows: Windows = record.ahead()
+        windows = record.ahead()
         picked, steps = np.searchsorted(windows.rows(), rows), rows - record.ends[rows]
         margins, parts = np.column_stack([one.margins(steps, level) for one in self.intervals]), []
         for predictor in self.predictors:
@@ -181,10 +181,9 @@ class SeriesModel:
     def _cautions(self, record: Record, rows: Array, language: str) -> Array:
         low, high = self.ranges[:, record.targets :]
         known, margin = record.values[rows, record.targets :][:, : record.known], _RANGE_MARGIN * (high - low)
+        is_outside = (known < low - margin) | (known > high + margin)
         faults = {
-            Message("an input is outside the training range"): ((known < low - margin) | (known > high + margin)).any(
-                axis=1
-            ),
+            Message("an input is outside the training range"): is_outside.any(axis=1),
             Message("a blank input was filled in"): np.isnan(known).any(axis=1),
             Message("the past is shorter than the model reads"): (record.ends - record.firsts)[rows] < self.history,
         }

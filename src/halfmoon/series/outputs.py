@@ -21,7 +21,7 @@ def write_tables(evaluation: SeriesEvaluation, folder: Path, language: str = "en
     """A system with no rows waiting has its run over the held-out rows as its forecast."""
     model, table = evaluation.model, evaluation.fitter.table
     Output(None, evaluation.held_out).write(folder / HELD_OUT)
-    if evaluation.fitter.has_future:
-        model.forecast(model.read(table), evaluation.level, language).output(table).write(folder / FORECAST)
+    if future := evaluation.fitter.future:
+        model.forecast(future, evaluation.level, language).output(table).write(folder / FORECAST)
     elif not model.horizon:
         Output(None, evaluation.held_out).write(folder / FORECAST)

@@ -12,30 +12,27 @@ from halfmoon.errors import Doubt, InputError
 from halfmoon.messages import Cell, Message, Option
 from halfmoon.options.series import Forecasting
 from halfmoon.series.calendar import Calendar, find_calendar
-from halfmoon.series.schema import Input, Schema, series_in
+from halfmoon.series.schema import Input, Placed, Schema, series_in
 from halfmoon.series.times import TimeColumns, find_time
 from halfmoon.tables.table import Table
 
 MAX_TARGETS, MAX_INPUTS = 50, 200
 _MOST_LABELS = 30
+_ROLES = ("target", "known", "time", "group", "ignore")
 
 
 def find_schema(table: Table, options: Forecasting) -> tuple[Schema, list[Message]]:
     """With a notice for each choice that the user may not expect."""
-    named = {
-        name: columns_named(table, name, getattr(options, name))
-        for name in ("target", "known", "time", "group", "ignore")
-    }
+    named = {role: columns_named(table, role, getattr(options, role)) for role in _ROLES}
     taken = [c for places in named.values() for c in places]
     if twice := [table.names[c] for c in taken if taken.count(c) > 1]:
         raise InputError("column {name!r} is given two roles", name=twice[0], cell=Cell(twice[0]))
     free = [c for c in range(len(table.names)) if c not in taken and table.kind(c) != "missing"]
 
-    spare = free if named["target"] or len(free) > 1 else []
-    if options.simulate and len(free) + len(named["known"]) < (2 if named["target"] else 3):
-        spare = []  # the only input may well be a ramp
-    time = find_time(table, named["time"] or spare, bool(named["time"]))
-    times, time = time.read(table)
+    # A counter is the time only if enough columns are left: a system's one input may well be a ramp.
+    needed = int(not named["target"]) + int(options.simulate and not named["known"])
+    spare = free if len(free) > needed else [c for c in free if table.kind(c) == "date"]
+    times, time = find_time(table, named["time"] or spare, bool(named["time"])).read(table)
     free = [c for c in free if table.names[c] not in time.names]
     targets = named["target"] or _default_targets(table, free)
     free = [c for c in free if c not in targets]
@@ -43,38 +40,59 @@ def find_schema(table: Table, options: Forecasting) -> tuple[Schema, list[Messag
     notices, group = [], named["group"]
     if not group and time.parts and (group := _telling_apart(table, free, times)):
         notices.append(Message("The times repeat, so each value of {name!r} is one series", name=table.names[group[0]]))
-    series, labels = series_in(table, [table.names[c] for c in group], [])
-    zone = time.zone(table)
+    group_names, target_names = ([table.names[c] for c in places] for places in (group, targets))
+    series, labels = series_in(table, group_names, [])
     calendar = _calendar(table, time, times, series)
-    schema = Schema(
-        time, calendar, zone, [table.names[c] for c in group], labels, [table.names[c] for c in targets], [], []
-    )
+    bare = Schema(time, calendar, time.zone(table), group_names, labels, target_names, [], [])
 
-    inputs = {c: _input(table, c) for c in sorted([*free, *named["known"]]) if c not in group}
-    for c in [c for c, one in inputs.items() if one is None]:
-        if c in named["known"]:
-            problem = "{option}: column {name!r} holds neither numbers nor a few labels"
-            raise InputError(problem, cell=Cell(table.names[c]), option=Option("known"), name=table.names[c])
-        notices.append(Message("Left out {name!r}, which holds neither numbers nor a few labels", name=table.names[c]))
-    usable = {
-        c: one for c, one in inputs.items() if one and (c in named["known"] or _informs(one.read(table), options))
-    }
-    if len(targets) > MAX_TARGETS or sum(len(one.names) for one in usable.values()) > MAX_INPUTS:
+    inputs = _inputs(table, [c for c in free if c not in group], named["known"], options, notices)
+    if len(targets) > MAX_TARGETS or sum(len(one.names) for one in inputs.values()) > MAX_INPUTS:
         problem = "the limit is {targets} targets and {inputs} inputs; leave some columns out"
         raise Doubt(problem, answers=[Option("ignore")], targets=MAX_TARGETS, inputs=MAX_INPUTS)
+    known = list(inputs) if options.simulate else named["known"]
+    if options.known is None and not options.simulate:
+        known = _filled_ahead(table, bare.place(table), inputs, options.horizon or 1)
+    return replace(
+        bare,
+        known=[one for c, one in inputs.items() if c in known],
+        past=[one for c, one in inputs.items() if c not in known],
+        sentinels=_sentinels(table, [*targets, *(c for c, one in inputs.items() if one.labels is None)], notices),
+    ), notices
 
-    known = list(usable) if options.simulate else named["known"]
-    if options.known is None and not options.simulate and len(waiting := schema.place(table).waiting()):
-        known = [c for c, one in usable.items() if np.isnan(one.read(table)[waiting]).mean() < 0.5]
-    past = [one for c, one in usable.items() if c not in known]
-    schema = replace(schema, known=[one for c, one in usable.items() if c in known], past=past)
-    for c in [*targets, *(c for c, one in usable.items() if one.labels is None)]:
-        if codes := tame(table, read_field(table, c, "number"), is_target=False, wild=None)[0].sentinels:
-            schema.sentinels[table.names[c]] = list(codes)
-            notices.append(
-                Message("{code:g} in {name!r} was taken to mean 'not measured'", code=codes[0], name=table.names[c])
-            )
-    return schema, notices
+
+def _inputs(
+    table: Table, free: list[int], known: list[int], options: Forecasting, notices: list[Message]
+) -> dict[int, Input]:
+    found = {}
+    for c in sorted([*free, *known]):
+        one, name = _input(table, c), table.names[c]
+        if one is None and c in known:
+            problem = "{option}: column {name!r} holds neither numbers nor a few labels"
+            raise InputError(problem, cell=Cell(name), option=Option("known"), name=name)
+        if one is None:
+            notices.append(Message("Left out {name!r}, which holds neither numbers nor a few labels", name=name))
+        elif c in known or _informs(one.read(table), options):
+            found[c] = one
+    return found
+
+
+def _filled_ahead(table: Table, placed: Placed, inputs: dict[int, Input], horizon: int) -> list[int]:
+    """Blank rows that stop short of the horizon are only a gap, and show nothing."""
+    if placed.record.ahead().lengths.max(initial=0) < horizon:
+        return []
+    waiting = placed.waiting()
+    return [c for c, one in inputs.items() if np.isnan(one.read(table)[waiting]).mean() < 0.5]
+
+
+def _sentinels(table: Table, places: list[int], notices: list[Message]) -> dict[str, list[float]]:
+    """Only the well-known codes. In a series any other far value may be a true spike."""
+    found = {}
+    for c in places:
+        field = tame(table, read_field(table, c, "number"), is_target=False, wild=None)[0]
+        for code in field.sentinels:
+            notices.append(Message("{code:g} in {name!r} was taken to mean 'not measured'", code=code, name=field.name))
+            found[field.name] = list(field.sentinels)
+    return found
 
 
 def _default_targets(table: Table, free: list[int]) -> list[int]:

@@ -1,6 +1,6 @@
 """What each column of a table is to a series model, and how a table becomes a record."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +52,18 @@ class Placed(NamedTuple):
         """The table's rows that come after the last measured target of their series."""
         return np.flatnonzero((self.rows >= 0) & (self.rows >= self.record.ends[self.rows]))
 
+    def continued(self, steps: int) -> "Placed":
+        """With so many blank rows after each series' last value, in place of any that the table has there."""
+        past = self.record.past()
+        firsts, lengths = past.spans(np.ones(len(past), bool))
+        grid = Windows(past.positions[firsts], lengths + steps)
+        values = np.full((grid.lengths.sum(), past.values.shape[1]), np.nan)
+        values[grid.steps() < np.repeat(lengths, grid.lengths)] = past.values
+        record = replace(
+            past, values=values, series=np.repeat(past.series[firsts], grid.lengths), positions=grid.rows()
+        )
+        return Placed(record, np.full(len(self.rows), -1), self.series)
+
 
 def series_in(table: Table, group: list[str], known: list[tuple[Any, ...]]) -> tuple[Array, list[tuple[Any, ...]]]:
     """Each row's series, or -1 if it names none; and their labels, the `known` ones first."""
@@ -93,6 +105,10 @@ class Schema:
         return [*self.targets, *(name for one in (*self.known, *self.past) for name in one.names)]
 
     @property
+    def known_columns(self) -> int:
+        return sum(len(one.names) for one in self.known)
+
+    @property
     def is_local(self) -> bool:
         return self.calendar.step >= 1 or bool(self.calendar.slots)
 
@@ -109,8 +125,8 @@ class Schema:
         labels.insert(0, name, self.times(placed.record.positions[rows]), allow_duplicates=True)
         return labels.reset_index(drop=True)
 
-    def place(self, table: Table, continued: int = 0) -> Placed:
-        """Rows at one position are averaged. If none is waiting for its target, each series gets `continued` more."""
+    def place(self, table: Table) -> Placed:
+        """Rows at one position are averaged."""
         inputs = [*map(Input, self.targets), *self.known, *self.past]
         values = np.hstack([one.read(table) for one in inputs])
         for name, codes in self.sentinels.items():
@@ -122,24 +138,24 @@ class Schema:
         rows, positions = self._positions(table, series, is_measured)
 
         extent = pd.DataFrame({"all": positions, "measured": np.where(is_measured[rows], positions, np.nan)})
-        ends, starts = extent.groupby(series[rows]).max(), extent.groupby(series[rows])["measured"].min()
+        ends, starts = extent.groupby(series[rows])["all"].max(), extent.groupby(series[rows])["measured"].min()
         if starts.empty or starts.isna().any():
             which = "".join(
                 f" ({', '.join(map(str, labels[k]))})" for k in starts.index[starts.isna()][:1] if self.group
             )
             problem = "column {name!r} has no values{which}; give the past, and then the rows to forecast"
             raise InputError(problem, cell=Cell(self.targets[0]), name=self.targets[0], which=which)
-        lengths = (ends["all"] - starts + 1).to_numpy(int)
+        lengths = (ends - starts + 1).to_numpy(int)
         if lengths.sum() > _MOST_STEPS_PER_ROW * len(rows) + 100:
             raise self._too_sparse(table, rows, positions)
-        grid = Windows(starts.to_numpy(int), lengths + (continued if (ends["all"] == ends["measured"]).all() else 0))
+        grid = Windows(starts.to_numpy(int), lengths)
 
         own = np.searchsorted(starts.index, series[rows])
         ages, places = positions - grid.starts[own], np.full(len(table), -1)
         places[rows] = np.where(ages >= 0, (grid.lengths.cumsum() - grid.lengths)[own] + ages, -1)
         means = pd.DataFrame(values).groupby(places).mean().reindex(range(grid.lengths.sum())).to_numpy()
-        known = sum(len(one.names) for one in self.known)
-        record = Record(means, np.repeat(starts.index.to_numpy(), grid.lengths), grid.rows(), len(self.targets), known)
+        owners = np.repeat(starts.index.to_numpy(), grid.lengths)
+        record = Record(means, owners, grid.rows(), len(self.targets), self.known_columns)
         return Placed(record, places, labels)
 
     def _positions(self, table: Table, series: Array, is_measured: Array) -> tuple[Array, Array]:

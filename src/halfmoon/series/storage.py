@@ -54,7 +54,7 @@ def _member(member: Member) -> Document:
 
 def restore(document: Document) -> SeriesModel:
     schema = _read_schema(document["schema"])
-    targets, known = len(schema.targets), sum(len(one.names) for one in schema.known)
+    targets, known = len(schema.targets), schema.known_columns
     horizon = document["horizon"] and checks.whole("horizon", document["horizon"], 1, MAX_HORIZON)
     predictors = tuple(_read_predictor(one, schema) for one in document["predictors"])
     intervals = tuple(map(_read_intervals, document["intervals"]))
