@@ -1,5 +1,6 @@
 """Answers beside optima that are known. A model here is its true function, unless the test is of a fitted one."""
 
+import itertools
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -127,6 +128,15 @@ def test_answers_keep_to_the_evidence():
     assert "unlike any" in hm.optimize(model, maximize="y", extrapolate=True)["caution"][0]
     with pytest.raises(Doubt, match=r"unlike any.*extrapolate=True"):
         hm.optimize(model, maximize="y", fix={"a": 9, "b": 2})
+
+
+def test_a_designed_experiment_is_not_left_far_behind():
+    """Every run of this central composite design is within 2 of its centre, and the corners are at 4."""
+    runs = [*itertools.product([-1, 1], repeat=4), *2 * np.eye(4), *-2 * np.eye(4), [0] * 4]
+    model = linear(pd.DataFrame(np.repeat(runs, 2, axis=0), columns=list("abcd")), [1, 1, 1, 1])
+    best = hm.optimize(model, maximize="y")[model.inputs]
+    np.testing.assert_allclose(best.iloc[0], np.sqrt(1.5), atol=0.02)
+    assert hm.optimize(model, maximize="y", where="a + b + c + d >= 6")["caution"][0] == ""
 
 
 @pytest.mark.parametrize("decimals", [9, 1, 0])

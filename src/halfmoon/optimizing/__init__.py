@@ -2,6 +2,7 @@
 
 formulas, question   the text of goals and conditions, as functions
 sums, space          the inputs that an answer may have
+evidence             how near to the training rows it must stay
 trials, search       rows judged by the model, and SciPy's differential evolution over them
 result               the answers, their table and their figure
 """
@@ -18,6 +19,7 @@ from halfmoon.errors import Doubt, InputError, Notice
 from halfmoon.messages import Message
 from halfmoon.model import Model
 from halfmoon.monitor import Monitor, watching
+from halfmoon.optimizing.evidence import Evidence
 from halfmoon.optimizing.question import Question
 from halfmoon.optimizing.result import Optimum, measured_points
 from halfmoon.optimizing.search import Search
@@ -29,22 +31,21 @@ from halfmoon.options.optimizing import Optimizing
 
 __all__ = ["Optimum", "find_optimum", "optimize"]
 
-_REACH, _LONE_REACH = 0.999, 0.5  # the most novelty in an answer. Above 1 it would have a caution
 _NO_DOMAIN = Message(
     "the model holds no training rows, so only each input's own range is kept, and an answer may be unlike any real row"
 )
 
 
 def _searched(question: Question, space: Space, monitor: Monitor) -> tuple[Array, Judge]:
-    """No other network averages out a lone one's mistakes, so its answers keep nearer to the rows where they can."""
-    first, *others = question.model.networks
-    is_lone = not others and len(first.weights) > 1
-    if is_lone and question.model.domain and not question.options.extrapolate:
-        with suppress(Doubt):
-            search = Search(question, space, _LONE_REACH, monitor)
-            return search.answers(), search.judge
-    search = Search(question, space, _REACH, monitor)
-    return search.answers(), search.judge
+    """Close to the training rows if the conditions can be met there; otherwise anywhere that brings no caution."""
+
+    def answers(is_close: bool) -> tuple[Array, Judge]:
+        search = Search(question, space, Evidence(question.model, is_close), monitor)
+        return search.answers(), search.judge
+
+    with suppress(Doubt):
+        return answers(is_close=True)
+    return answers(is_close=False)
 
 
 def _measured(question: Question, judge: Judge) -> Array:

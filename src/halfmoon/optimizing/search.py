@@ -13,6 +13,7 @@ from scipy.optimize import differential_evolution
 from halfmoon.checks import Array
 from halfmoon.messages import Message
 from halfmoon.monitor import Monitor
+from halfmoon.optimizing.evidence import Evidence
 from halfmoon.optimizing.question import Question
 from halfmoon.optimizing.space import Space
 from halfmoon.optimizing.trials import Judge, Trials, squashed, usual_size
@@ -28,13 +29,13 @@ _APART = 0.25  # answers differ by this much, where each input's range is 1
 
 
 class Search:
-    def __init__(self, question: Question, space: Space, reach: float, monitor: Monitor) -> None:
+    def __init__(self, question: Question, space: Space, evidence: Evidence, monitor: Monitor) -> None:
         self._space, self._monitor, self._question = space, monitor, question
         self._random = np.random.default_rng(question.options.seed)
         starts = self._random.random((_RANDOM_STARTS, len(space.free)))
         if domain := question.model.domain:
             starts = np.vstack([space.cube(domain.values), starts])
-        self.judge = Judge(question, space, starts[::4], reach)
+        self.judge = Judge(question, space, starts[::4], evidence)
         self._tried = self.judge.trials(starts)
         self._centres = [
             np.median(one[np.isfinite(one)]) if np.isfinite(one).any() else 0 for one in self._tried.costs.T

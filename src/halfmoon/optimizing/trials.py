@@ -8,6 +8,7 @@ import numpy as np
 from halfmoon.checks import Array
 from halfmoon.errors import Doubt, InputError
 from halfmoon.messages import Message, Option, amount
+from halfmoon.optimizing.evidence import Evidence
 from halfmoon.optimizing.formulas import Condition, Formula
 from halfmoon.optimizing.question import Goal, Question
 from halfmoon.optimizing.space import Space
@@ -41,14 +42,14 @@ class Judge:
     So the best of rows that all fail shows which condition cannot be met along with those before it.
     """
 
-    def __init__(self, question: Question, space: Space, usual: Array, reach: float) -> None:
-        """`usual` has places in the cube that set the scale of each condition. `reach` is the most novelty."""
-        self._reach = reach
+    def __init__(self, question: Question, space: Space, usual: Array, evidence: Evidence) -> None:
+        """`usual` has places in the cube that set the scale of each condition."""
+        self._evidence = evidence
         self._question, self._space, self._model, self._options = question, space, question.model, question.options
         on_targets = [one for one in question.conditions if question.results_in(one.gap)]
         on_inputs = [one for one in question.conditions if one not in on_targets]
-        evidence = [] if self._options.extrapolate else [None]
-        self._conditions = [*on_inputs, *space.sums, *evidence, *on_targets]
+        nearness = [] if self._options.extrapolate else [None]
+        self._conditions = [*on_inputs, *space.sums, *nearness, *on_targets]
         values = space.values(usual)
         points = np.hstack([values, self._model.results(values)])
         self._sizes = {one: self._size(one, points) for one in self._conditions if one}
@@ -100,9 +101,10 @@ class Judge:
         values = self._space.values(cube)
         (points, novelty), faults = self._predicted(values), np.zeros(len(cube))
         for rank, condition in enumerate(reversed(self._conditions), 1):
-            excess = (
-                self._worst_excess(condition, points) / self._sizes[condition] if condition else novelty - self._reach
-            )
+            if condition:
+                excess = self._worst_excess(condition, points) / self._sizes[condition]
+            else:
+                excess = self._evidence.excess(values, novelty)
             faults = np.where(excess > 0, rank + squashed(excess), faults)
         return Trials(cube, values, np.column_stack([self._cost(one, points) for one in self._question.goals]), faults)
 
