@@ -110,7 +110,8 @@ def measure(case, seed):
     }
     top, truth = case.function(summit(case.function, case)), case.function(answers["halfmoon"])
     shortfalls = {name: (top - case.function(answer)) / y.std() for name, answer in answers.items()}
-    return shortfalls | {"in interval": best["90% low y"] <= truth <= best["90% high y"], "CPU seconds": seconds}
+    misses = {"below interval": truth < best["90% low y"], "above interval": truth > best["90% high y"]}
+    return shortfalls | misses | {"CPU seconds": seconds}
 
 
 if __name__ == "__main__":
@@ -123,4 +124,4 @@ if __name__ == "__main__":
         name: pd.DataFrame([measure(case, seed) for seed in range(arguments.seeds)]).mean()
         for name, case in cases.items()
     }
-    print(pd.DataFrame(means).T.round(2))
+    print(pd.DataFrame(means).T.round(2).to_string())

@@ -89,6 +89,15 @@ def test_rows_give_it_names_cautions_and_intervals_that_hold():
     assert "combination" in model.predict_frame({"a": [1], "b": [-1]})["caution"][0]
 
 
+@pytest.mark.parametrize("settings", [None, {"xmin": LOW, "xmax": HIGH}])
+def test_it_gets_a_report(settings, tmp_path):
+    model = hm.wrap(random_network(outputs=1), input_scaling=settings)
+    evaluation = hm.score(model, X, model.predict(X) + 0.25, progress=False)
+    evaluation.write_report(tmp_path / "report.html")
+    assert evaluation.scores["test"]["rmse"] == pytest.approx(0.25)
+    assert "e+300" not in "".join(path.read_text("utf-8") for path in tmp_path.rglob("*.csv"))
+
+
 @pytest.mark.parametrize(
     ("keywords", "words"),
     [

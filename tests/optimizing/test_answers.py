@@ -134,8 +134,7 @@ def test_a_designed_experiment_is_not_left_far_behind():
     """Every run of this central composite design is within 2 of its centre, and the corners are at 4."""
     runs = [*itertools.product([-1, 1], repeat=4), *2 * np.eye(4), *-2 * np.eye(4), [0] * 4]
     model = linear(pd.DataFrame(np.repeat(runs, 2, axis=0), columns=list("abcd")), [1, 1, 1, 1])
-    best = hm.optimize(model, maximize="y")[model.inputs]
-    np.testing.assert_allclose(best.iloc[0], np.sqrt(1.5), atol=0.02)
+    assert hm.optimize(model, maximize="y")["predicted y"][0] == pytest.approx(4 * np.sqrt(1.5), abs=0.01)
     assert hm.optimize(model, maximize="y", where="a + b + c + d >= 6")["caution"][0] == ""
 
 

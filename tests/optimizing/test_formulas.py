@@ -60,6 +60,12 @@ def test_anything_else_is_refused(text):
         parser().conditions(text)
 
 
+def test_a_line_is_found_exactly_whatever_its_constant():
+    slopes, constant = parser().formula("0.11*a - A/4 - 1234567890.123").line
+    assert (slopes.tolist(), constant) == ([0.11, -0.25], -1234567890.123)
+    assert [parser().formula(text).line for text in ("abs(a + 50000)", "a*A", "1/a", "exp(a)")] == [None] * 4
+
+
 @given(st.lists(st.sampled_from([*NAMES, *"+-*/^()<>=,.'`% 019ej", "**", "abs", "and", "\0"]), max_size=9).map("".join))
 def test_any_text_is_a_condition_or_a_refusal(text):
     with suppress(InputError):

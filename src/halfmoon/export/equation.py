@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from halfmoon.activations import label
 from halfmoon.checks import Array
-from halfmoon.diagram import draw_network
+from halfmoon.diagram import MOST_NEURONS, draw_network
 from halfmoon.errors import InputError
 from halfmoon.export.mathematics import BLANK, INPUT, RESULT, Equations, Formulas, Layer, Symbol, for_each, latex
 from halfmoon.messages import Message, Option, listed
@@ -72,9 +72,11 @@ def _fewest_digits(model: Model, equations: Equations) -> tuple[int, int]:
 
 
 def _diagram(network: Network) -> str:
-    figure, png = Figure(figsize=(1.6 + 1.5 * min(len(network.weights), 6), 3.6), layout="constrained"), BytesIO()
+    figure, png = Figure(figsize=(1.6 + 1.5 * min(len(network.weights), 6), 4.2), layout="constrained"), BytesIO()
     names = [name if name.isascii() else "f" for name in map(label, network.activations)]
-    draw_network(figure.subplots(), network.weights, names)
+    draw_network(axes := figure.subplots(), network.weights, names)
+    drawn = min(network.sizes[0], MOST_NEURONS)
+    axes.set_yticks((drawn - 1) / 2 - np.arange(drawn), [_symbol("a^{(0)}", k) for k in range(drawn)], fontsize=8)
     figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
 

@@ -15,7 +15,7 @@ from halfmoon.errors import InputError
 from halfmoon.export.cells import IS_USED, WEIGHTS, Row, number
 from halfmoon.messages import Message, Option, amount
 from halfmoon.model import Model
-from halfmoon.model.heads import Classes
+from halfmoon.model.heads import Classes, Head, Quantities
 from halfmoon.model.schema import UNSEEN, Category, Column, Quantity
 from halfmoon.model.transforms import FLAT
 from halfmoon.program import trace
@@ -124,7 +124,7 @@ class _Calculator:
 class _Book:
     def __init__(self, book: Any, model: Model, calculator: _Calculator, rows: int, language: str) -> None:
         self._book, self._model, self._calculator, self._rows, self._language = book, model, calculator, rows, language
-        self._heading = book.add_format({"bold": True, "text_wrap": True, "valign": "bottom", "bottom": 1})
+        self._heading = book.add_format({"bold": True, "text_wrap": True, "align": "center", "bottom": 1})
 
     def _typical(self) -> list[float]:
         return [
@@ -140,16 +140,14 @@ class _Book:
             sheet.write_string(0, c, heading, self._heading)
             sheet.set_column(c, c, 60 if c == len(model.inputs) + len(shown) - 1 else np.clip(len(heading) + 3, 12, 26))
         styles = [self._input_style(c, sheet) for c in range(len(model.inputs))]
-        result, caution = (
-            self._book.add_format({"bold": True}),
-            self._book.add_format({"font_color": "#b04a00", "indent": 1}),
-        )
+        caution = self._book.add_format({"font_color": "#b04a00", "indent": 1})
+        styles += [*(self._book.add_format({"bold": True, "num_format": one}) for one in _forms(model.head)), caution]
         for r in range(1, self._rows + 1):
             for c, column in enumerate(model.schema.columns):
                 _write(sheet, r, c, _cell(column, typical[c]) if r == 1 else None, styles[c])
             for c, (heading, address) in enumerate(shown.items(), len(model.inputs)):
-                text, style = _beside(WORKING, address.format(row="")), caution if heading == "caution" else result
-                sheet.write_formula(r, c, text, style, example[heading] if r == 1 else "")
+                text = _beside(WORKING, address.format(row=""))
+                sheet.write_formula(r, c, text, styles[c], example[heading] if r == 1 else "")
         end = Message("The formulas end here, after {rows:,} rows; see the sheet About.", rows=self._rows)
         sheet.write_string(self._rows + 1, len(model.inputs), end.worded(self._language), caution)
         sheet.freeze_panes(1, 0)
@@ -157,14 +155,13 @@ class _Book:
     def _input_style(self, c: int, sheet: Any) -> Any:
         """Also offers the input's labels, or shows its range, when one of its cells is chosen."""
         column, style = self._model.schema.columns[c], {"bg_color": "#fff8e1", "border": 1, "border_color": "#dddddd"}
+        place = 1, c, self._rows, c
         if c in self._calculator.choices:
             rule = {"validate": "list", "source": f"={self._calculator.choices[c]}", "show_error": False}
-            sheet.data_validation(1, c, self._rows, c, rule)
+            sheet.data_validation(*place, rule)
         elif isinstance(column, Quantity) and column.kind == "number" and _has_range(column):
             hint = Message("{low} to {high}", low=amount(column.low, 6), high=amount(column.high, 6))
-            sheet.data_validation(
-                1, c, self._rows, c, {"validate": "any", "input_message": hint.worded(self._language)}
-            )
+            sheet.data_validation(*place, {"validate": "any", "input_message": hint.worded(self._language)})
         if isinstance(column, Category) and any(isinstance(label, str) for label in column.labels):
             style["num_format"] = "@"  # so that 007 and 1-2 stay as they are typed
         return self._book.add_format(style | ({"num_format": _DATE} if column.kind == "date" else {}))
@@ -174,12 +171,12 @@ class _Book:
         sheet.set_column(0, len(headings) - 1, 22)
         for c, heading in enumerate(headings):
             sheet.write_string(0, c, heading.worded(self._language), self._heading)
-        dates = self._book.add_format({"num_format": _DATE})
+        dates, numbers = (self._book.add_format({"num_format": one, "align": "center"}) for one in (_DATE, "General"))
         for r, column in enumerate(self._model.schema.columns, 1):
             sheet.write_string(r, 0, column.name)
             if isinstance(column, Quantity) and _has_range(column):
                 for c, value in enumerate((column.low, column.high, column.fill), 1):
-                    _write(sheet, r, c, _cell(column, value), dates if column.kind == "date" else None)
+                    _write(sheet, r, c, _cell(column, value), dates if column.kind == "date" else numbers)
         notes = [
             Message("A model exported by halfmoon. Type or paste inputs into the shaded cells of the sheet Predict."),
             Message("The other sheets hold its arithmetic. There are no macros."),
@@ -208,6 +205,15 @@ class _Book:
         for r in range(max(map(len, lists), default=0)):
             for c, labels in enumerate(lists):
                 _write(sheet, r, c, labels[r] if r < len(labels) else None)
+
+
+def _forms(head: Head) -> list[str]:
+    """How each result is shown: a quantity to five figures of the largest."""
+    if isinstance(head, Classes):
+        return ["General", *["0.000"] * len(head.labels)]
+    assert isinstance(head, Quantities)
+    sizes = [max(-one.low, one.high) for one in head.columns]
+    return [f"{0:.{max(4 - int(np.floor(np.log10(one))), 0)}f}" if 1e-4 < one < 1e12 else "General" for one in sizes]
 
 
 def _cell(column: Column, value: float) -> Any:

@@ -19,6 +19,7 @@ from halfmoon.errors import InputError
 
 MAX_LENGTH = 10_000
 _MAX_DEPTH = 300
+_FAR = 2.0**200  # a step beside which any constant vanishes, so that a coefficient comes out exactly
 
 _OPERATORS: dict[type[ast.AST], Any] = {
     ast.Add: np.add,
@@ -47,13 +48,14 @@ class Formula:
     def line(self) -> tuple[Array, float] | None:
         """A coefficient for each of `uses`, and a constant; or None if the formula is not linear."""
         count = len(self.uses)
-        probes = np.vstack([np.zeros(count), np.eye(count), np.random.default_rng(0).normal(0, 1000, (8, count))])
+        others = np.random.default_rng(0).normal(size=(20, count)) * np.geomspace(0.01, 1e12, 20)[:, None]
+        probes = np.vstack([np.zeros(count), _FAR * np.eye(count), others])
         points = np.zeros((len(probes), max(self.uses, default=0) + 1))
         points[:, list(self.uses)] = probes
         found = self(points)
         if not np.isfinite(found).all():
             return None
-        coefficients = np.array([float(f"{one - found[0]:.10g}") for one in found[1 : count + 1]])
+        coefficients = (found[1 : count + 1] - found[0]) / _FAR
         return (coefficients, float(found[0])) if np.allclose(probes @ coefficients + found[0], found) else None
 
 

@@ -71,10 +71,8 @@ class Space:
         if column.kind == "date" and not own:  # the past cannot be chosen
             return column.high, column.high
         if self._question.options.extrapolate:
-            low, high = (
-                (low if low > -np.inf else min(column.low, high)),
-                (high if high < np.inf else max(column.high, low)),
-            )
+            low = low if low > -np.inf else min(column.low, high)
+            high = high if high < np.inf else max(column.high, low)
         elif low > column.high or high < column.low:
             raise Doubt(
                 "{conditions} lies outside the training range of {name!r}, {low} to {high}",
