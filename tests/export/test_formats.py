@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from exported import RUNNERS
-from generated import QUICK
+from generated import QUICK, wavy
 
 import halfmoon as hm
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.cli import main
-from halfmoon.export import FORMATS
+from halfmoon.export import FORMATS, export
 from halfmoon.model.ensemble import Ensemble
 from halfmoon.model.heads import Classes, Quantities
 from halfmoon.model.schema import BLANK, Category, Quantity, Schema
@@ -113,6 +113,17 @@ def test_an_export_equals_predict(saved, tmp_path, to, capsys):
     np.testing.assert_allclose(np.reshape(results, expected.shape), expected, rtol=tolerance, atol=tolerance / 100)
     assert model.task == "regression" or labels == model.predict(table).tolist()
     assert to in ("onnx", "excel", "equation") or path.read_bytes().isascii()
+
+
+@pytest.mark.parametrize("options", [{"single": True}, {"preset": "fitnet"}], ids=str)
+def test_a_fitted_network_s_printed_digits_give_four_figures(options, tmp_path):
+    """Its results cross zero, where four figures need the most digits."""
+    table = wavy(120).assign(y=lambda rows: rows.y - 50)
+    model = hm.fit(table, **options, **QUICK)
+    export(model, "equation", tmp_path / "net.md")
+    results, _ = RUNNERS["equation"](tmp_path / "net.md", model, table)
+    np.testing.assert_allclose(np.ravel(results), model.predict(table), rtol=5e-5, atol=2e-7)
+    assert "data:image/png" in (tmp_path / "net.md").read_text(encoding="utf-8")
 
 
 def test_the_command_offers_every_format():

@@ -138,6 +138,21 @@ def test_a_designed_experiment_is_not_left_far_behind():
     assert hm.optimize(model, maximize="y", where="a + b + c + d >= 6")["caution"][0] == ""
 
 
+def test_every_input_of_a_wide_table_keeps_to_the_evidence():
+    """Forty gauges read one thing, so their differences are small, though each has a wide range."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 1)) + rng.normal(0, 0.1, (400, 40))).add_prefix("g")
+    best = hm.optimize(linear(table, [1, -1] * 20), maximize="y", answers=1)
+    assert best.attrs["measured"]["y"] <= best["predicted y"][0] < 10  # within the ranges alone it reaches 100
+
+
+def test_inputs_that_are_all_labels():
+    table = pd.DataFrame(itertools.product("abc", "uvw", range(6)), columns=["first", "second", "y"])
+    table["y"] = table.y / 10 + 3 * (table["first"] == "b") + 2 * (table["second"] == "w")
+    best = hm.optimize(hm.fit(table, "y", **QUICK), maximize="y", answers=20)
+    assert (len(best), best["first"][0], best["second"][0]) == (9, "b", "w")
+
+
 @pytest.mark.parametrize("decimals", [9, 1, 0])
 def test_a_sum_that_held_in_every_row_is_kept(decimals):
     model = linear(mixtures(decimals), [1, 2, 3, 4, 1])

@@ -7,6 +7,7 @@ from halfmoon.model import Model
 from halfmoon.optimizing.formulas import Condition, Formula
 
 _SPARE_ROWS = 4  # beyond those that any such sum would fit
+_MOST_WEIGHTED = 8  # terms. More is a smooth spectrum or the like, and no rule
 _ROUNDED, _EXACT = 0.06, 0.002  # of a column's standard deviation: how far a plain and a weighted sum may stray
 
 
@@ -47,7 +48,8 @@ def _weights(others: Array, column: Array) -> Array | None:
     plain = np.clip(fitted.round(), -1, 1)
     for weights, most in ((plain, _EXACT), (fitted, _EXACT / 1000), (plain, _ROUNDED), (fitted, _EXACT)):
         is_mixture = most <= _EXACT or weights.min() >= 0  # two gauges of one thing also nearly agree
-        if is_mixture and (column + others @ weights).std() < most * column.std():
+        is_simple = weights is plain or np.count_nonzero(weights) < _MOST_WEIGHTED
+        if is_mixture and is_simple and (column + others @ weights).std() < most * column.std():
             return np.array([*(float(f"{one:.9g}") for one in weights), 1.0])
     return None
 
