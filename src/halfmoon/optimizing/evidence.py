@@ -24,7 +24,9 @@ class _Leverage:
 
     def __init__(self, domain: Domain) -> None:
         self._schema, rows = domain.schema, domain.schema.inputs(domain.values)
-        self._standard = Standard.learn(rows, np.flatnonzero([isinstance(one, Quantity) for one in self._schema.columns]))
+        self._standard = Standard.learn(
+            rows, np.flatnonzero([isinstance(one, Quantity) for one in self._schema.columns])
+        )
         _, sizes, axes = np.linalg.svd(self._standard.apply(rows), full_matrices=False)
         variances = sizes**2 / len(domain.values)
         self._axes = axes.T * np.sqrt(variances / (variances + _RIDGE))  # by Woodbury's identity, for many inputs
