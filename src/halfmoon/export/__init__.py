@@ -6,6 +6,7 @@ source, languages        Python, C and MATLAB
 graph                    ONNX
 workbook, cells          Excel
 equation, mathematics    Markdown with LaTeX
+elements                 what those two share
 """
 
 from collections.abc import Callable

@@ -5,16 +5,15 @@ A formula is text with {row} for its row's number. #N/A stands for NaN, and spre
 
 import math
 from collections import Counter
-from functools import partial
-from typing import Any
 
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
+from halfmoon.export.elements import Elements
 from halfmoon.messages import Option
-from halfmoon.program import Program, Step, formula
+from halfmoon.program import Program, Step
 
 WEIGHTS = "Weights"  # the sheet
 MOST_CELLS = 16_000  # a worksheet has 16,384 columns
@@ -92,34 +91,24 @@ class Row:
 
     def run(self, program: Program, values: list[str]) -> list[str]:
         """The addresses of the results, from those of the values."""
-        terms, spans, kept = {id(program.steps[0]): values}, dict[int, str](), program.names()
-        reads = _reads(program)
-
-        def element(j: int, operand: Any) -> str:
-            if isinstance(operand, Step):
-                return terms[id(operand)][j % operand.width]
-            return number(operand if isinstance(operand, float) else operand[j])
+        terms, spans, reads = Elements(program, number, self._emit), dict[int, str](), _reads(program)
+        terms[program.steps[0]] = values
 
         def span_of(step: Step) -> str:
             if id(step) not in spans:
-                spans[id(step)] = self.span(terms[id(step)])
+                spans[id(step)] = self.span(terms[step])
             return spans[id(step)]
 
         for step in program.steps[1:]:
-            first, *rest = step.operands
-            if step.is_elementwise:
-                texts = [formula(step, kept, partial(element, j), self._emit) for j in range(step.width)]
-            elif step.operation == "take":
-                texts = [terms[id(first)][c] for c in rest[0]]
-            elif step.operation == "join":
-                texts = [text for part in step.operands for text in terms[id(part)]]
-            elif step.operation == "affine":
-                texts = self._affine(span_of(first), *rest)
+            if step.operation == "affine":
+                texts = self._affine(span_of(step.operands[0]), *step.operands[1:])
+            elif step.operation in ("sum", "max"):
+                texts = [f"{step.operation.upper()}({span_of(step.operands[0])})"]
             else:
-                texts = [f"{step.operation.upper()}({span_of(first)})"]
+                texts = terms.derive(step)
             is_computed = step.operation not in ("take", "join")
-            terms[id(step)] = list(map(self.cell, texts)) if is_computed and reads[id(step)] > 1 else texts
-        return list(map(self.cell, terms[id(program.steps[-1])]))
+            terms[step] = list(map(self.cell, texts)) if is_computed and reads[id(step)] > 1 else texts
+        return list(map(self.cell, terms[program.steps[-1]]))
 
     def _emit(self, name: str, *terms: str) -> str:
         if name not in _FORMS:
@@ -150,7 +139,6 @@ def _reads(program: Program) -> Counter[int]:
             elif step.operation in ("affine", "sum", "max"):
                 spanned.add(id(operand))
             else:
-                reads[id(operand)] += (
-                    2 if step.operation == "take" or operand.width < step.width * step.is_elementwise else 1
-                )
+                is_repeated = step.operation == "take" or (step.is_elementwise and operand.width < step.width)
+                reads[id(operand)] += 2 if is_repeated else 1
     return reads + Counter(spanned)

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halfmoon.checks import Array
+from halfmoon.export.elements import Elements
 from halfmoon.model.schema import UNSEEN, Category, Column
-from halfmoon.program import Program, Step, formula
+from halfmoon.program import Program, Step
 
 INPUT, BLANK, RESULT = "x", "m", "y"
 _HUGE = 1e30
@@ -65,38 +66,29 @@ class Equations:
         self.lines: list[Formulas | Layer] = []
         self.marks_blanks: set[int] = set()  # the inputs whose being blank is a feature
         self._columns, self._layers, self._others = columns, 0, 0
-        terms: dict[int, list[Any]] = {id(program.steps[0]): [Symbol(INPUT, c) for c in range(len(columns))]}
-        kept, self.widths = program.names(), {INPUT: len(columns)}
-
-        def element(j: int, operand: Any) -> Any:
-            if isinstance(operand, Step):
-                return terms[id(operand)][j % operand.width]
-            return operand if isinstance(operand, float) else float(operand[j])
-
-        def vector_of(step: Step, name: str | None = None) -> str:
-            first = terms[id(step)][0]
-            width = self.widths.get(first.vector, 0) if isinstance(first, Symbol) else 0
-            if terms[id(step)] == [Symbol(first.vector, j) for j in range(width)]:
-                return str(first.vector)
-            self._others += name is None
-            terms[id(step)] = self._define(name or f"u^{{({self._others})}}", terms[id(step)])
-            return str(terms[id(step)][0].vector)
-
+        self.widths, self._terms = {INPUT: len(columns)}, Elements(program, float, self._emit)
+        self._terms[program.steps[0]] = [Symbol(INPUT, c) for c in range(len(columns))]
         for step in program.steps[1:]:
             first, *rest = step.operands
-            found: list[Any]
-            if step.is_elementwise:
-                found = [formula(step, kept, partial(element, j), self._emit) for j in range(step.width)]
-            elif step.operation == "take":
-                found = [terms[id(first)][c] for c in rest[0]]
-            elif step.operation == "join":
-                found = [term for part in step.operands for term in terms[id(part)]]
-            elif step.operation == "affine":
-                found = self._layer(vector_of(first, f"a^{{({self._layers})}}"), *rest)
+            if step.operation == "affine":
+                self._terms[step] = self._layer(self._vector(first, f"a^{{({self._layers})}}"), *rest)
+            elif step.operation in ("sum", "max"):
+                self._terms[step] = [Operation(step.operation, (Symbol(self._vector(first), "k"),))]
             else:
-                found = [Operation(step.operation, (Symbol(vector_of(first), "k"),))]
-            terms[id(step)] = found
-        self._define(RESULT, terms[id(program.steps[-1])])
+                self._terms[step] = self._terms.derive(step)
+        self._define(RESULT, self._terms[program.steps[-1]])
+
+    def _vector(self, step: Step, name: str | None = None) -> str:
+        """The name of a step's result, which gets a line of its own unless it has one."""
+        terms = self._terms[step]
+        vector = terms[0].vector if isinstance(terms[0], Symbol) else ""
+        if terms == [Symbol(vector, j) for j in range(self.widths.get(vector, 0))]:
+            return vector
+        if name is None:
+            self._others += 1
+            name = f"u^{{({self._others})}}"
+        self._terms[step] = self._define(name, terms)
+        return name
 
     def _define(self, vector: str, terms: list[Any]) -> list[Any]:
         self.lines.append(Formulas(vector, terms))

@@ -44,7 +44,7 @@ def _text(cell: Any, digits: int) -> str:
         return f"{cell}".removesuffix(" 00:00:00")
     if pd.isna(cell):
         return ""
-    return amount(cell, digits) if isinstance(cell, float) else str(cell)
+    return str(amount(cell, digits) if isinstance(cell, float) else cell)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
