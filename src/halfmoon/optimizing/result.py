@@ -44,7 +44,7 @@ def _text(cell: Any, digits: int) -> str:
         return f"{cell}".removesuffix(" 00:00:00")
     if pd.isna(cell):
         return ""
-    return str(amount(cell, digits) if isinstance(cell, float) else cell)
+    return amount(cell, digits) if isinstance(cell, float) else str(cell)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +55,7 @@ class Optimum(Displayed):
     notices: list[Message]
 
     def __repr__(self) -> str:
-        return self.table().to_string()
+        return str(self.table().to_string())
 
     @property
     def is_front(self) -> bool:
