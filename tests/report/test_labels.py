@@ -23,3 +23,4 @@ def test_names_fit_and_stay_distinct(names, width, two_lines):
 def test_names_that_begin_alike_keep_the_part_that_differs(form):
     first, second = shortened([form.format("inlet"), form.format("outlet")], 24)
     assert ("inlet" in first, "outlet" in second, first[:6]) == (True, True, "temper")
+    assert shortened([form.format("inlet")], 24, among=[form.format("outlet")]) == [first]

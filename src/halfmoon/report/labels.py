@@ -60,11 +60,17 @@ def _in_two_lines(text: str, width: int) -> str:
     return f"{text[:k].rstrip()}\n{text[k:]}"
 
 
-def shortened(names: Iterable[object], width: int = 28, two_lines: bool = False) -> list[str]:
-    """Names that stand together in a figure. Those that differ still do, and none is taken for a formula."""
+def shortened(
+    names: Iterable[object], width: int = 28, two_lines: bool = False, among: Iterable[object] = ()
+) -> list[str]:
+    """Names that stand together in a figure. Those that differ still do, and none is taken for a formula.
+
+    They are also told from the names `among` which they stand in their table.
+    """
     whole = ["".join(letter if letter.isprintable() else " " for letter in str(name)) for name in names]
+    others = [*whole, *map(str, among)]
     room = 2 * width - 1 if two_lines else width
-    cut = [_told_apart(name, whole, room) for name in whole]
+    cut = [_told_apart(name, others, room) for name in whole]
     numbered = [f"{_cut(one, room - 5)} ({k})" if cut.count(one) > 1 else one for k, one in enumerate(cut, 1)]
     return [literal(_in_two_lines(one, width) if two_lines else one) for one in numbered]
 

@@ -39,7 +39,7 @@ def confusion(evaluation: Evaluation, say: Say) -> Chart:
     test, shown = evaluation.predictions["test"], _commonest(evaluation)
     everything = rates.confusion(test, len(evaluation.names))
     counts = everything[np.ix_(shown, shown)]
-    names = shortened([evaluation.names[k] for k in shown], _NAME_WIDTH)
+    names = shortened([evaluation.names[k] for k in shown], _NAME_WIDTH, among=evaluation.names)
     longest, digits = max(map(width_of, names)), len(str(counts.max()))
     square = min(1.8 + max(0.25, 0.08 * digits) * len(shown), 6.5)  # inches
     points = 72 * square / len(shown)  # of a cell
@@ -70,7 +70,7 @@ def _curves(evaluation: Evaluation, say: Say, curves: dict[int, rates.Rates], ki
     by_class, is_roc = evaluation.scores["test"]["by_class"], kind == "roc"
     areas = {k: by_class[k]["auc"] if is_roc else one.average_precision for k, one in curves.items()}
     named = sorted(sorted(areas, key=areas.__getitem__)[: len(COLOURS) - 1])
-    names = shortened([evaluation.names[k] for k in named], _NAME_WIDTH)
+    names = shortened([evaluation.names[k] for k in named], _NAME_WIDTH, among=evaluation.names)
     across, up = ("false_positives", "true_positives") if is_roc else ("recall", "precision")
 
     def points(one: rates.Rates) -> tuple[Array, Array]:

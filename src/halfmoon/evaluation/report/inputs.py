@@ -29,7 +29,7 @@ def importance(evaluation: Evaluation, say: Say) -> Iterator[Chart]:
 
     def draw(axes: Axes) -> None:
         axes.barh(range(len(shown)), [100 * shares[name] for name in shown])
-        axes.set_yticks(range(len(shown)), shortened(shown, 32))
+        axes.set_yticks(range(len(shown)), shortened(shown, 32, among=shares))
         axes.set(xlabel=say("figure.importance"), ylim=(len(shown) - 0.4, -0.6))
 
     table = pd.DataFrame({"input": list(shares), "share": list(shares.values())})
@@ -54,7 +54,7 @@ def effects(evaluation: Evaluation, say: Say, k: int) -> Iterator[Chart]:
 
 def _responses(evaluation: Evaluation, say: Say, k: int, responses: list[Response]) -> Chart:
     outputs, columns = outputs_of(evaluation, k), [evaluation.model.schema.columns[one.input] for one in responses]
-    names = shortened([column.name for column in columns], 22, two_lines=True)
+    names = shortened([column.name for column in columns], 22, two_lines=True, among=evaluation.model.inputs)
     is_roomy = not is_cramped(names, [one.settings for one in responses]) and len(outputs) == 1
     across = min(len(responses), 4 if len(responses) > 6 and is_roomy else 3)
 
@@ -108,8 +108,8 @@ def _draw_response(axes: Axes, column: Column, response: Response, outputs: list
     heights = _DENSITY_HEIGHT * response.density / (response.density.max() or 1)
     style: Any = {"color": "#b5b5b5", "linewidth": min(60 / len(places), 7), "zorder": 0}
     axes.vlines(places, 0, heights, transform=axes.get_xaxis_transform(), **style)
-    if is_label:
-        names = shortened(as_written(column, response.settings), 14)
+    if isinstance(column, Category):
+        names = shortened(as_written(column, response.settings), 14, among=column.labels)
         is_upright = len(names) * (max(map(width_of, names)) + 1) > 22
         axes.set_xticks(places, names, rotation=90 if is_upright else 0, size=7 if is_upright else 8)
         axes.set_xlim(-0.6, len(places) - 0.4)

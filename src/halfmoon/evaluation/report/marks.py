@@ -30,9 +30,8 @@ def outputs_of(evaluation: Evaluation, k: int) -> list[int]:
 def result_name(evaluation: Evaluation, say: Say, outputs: list[int], width: int) -> str:
     if len(outputs) > 1:
         return say("figure.probability")
-    if evaluation.rarer is None:
-        return shortened(evaluation.names, width, two_lines=True)[outputs[0]]
-    return f"P({shortened(evaluation.names, width - 2, two_lines=True)[outputs[0]]})"
+    (name,) = shortened([evaluation.names[outputs[0]]], width, two_lines=True, among=evaluation.names)
+    return name if evaluation.rarer is None else f"P({name})"
 
 
 def as_written(column: Column, values: Array) -> list[Any]:
@@ -58,6 +57,6 @@ def mark_dates(axis: Any, column: Column, settings: Array) -> None:
 
 
 def add_legend(axes: Axes, evaluation: Evaluation, outputs: list[int]) -> None:
-    names = shortened([evaluation.names[j] for j in outputs], 16)
+    names = shortened([evaluation.names[j] for j in outputs], 16, among=evaluation.names)
     keys = [Patch(color=colour) for colour in COLOURS[: len(outputs)]]
     axes.legend(keys, names, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, handlelength=0.8, labelspacing=0.2)

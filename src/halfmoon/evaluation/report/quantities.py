@@ -30,7 +30,7 @@ def charts(evaluation: Evaluation, say: Say, k: int) -> Iterator[Chart]:
 
 
 def _name(evaluation: Evaluation, k: int) -> str:
-    return shortened(evaluation.names, 28, two_lines=True)[k]
+    return shortened([evaluation.names[k]], 28, two_lines=True, among=evaluation.names)[0]
 
 
 def _known(part: Predictions, k: int) -> pd.DataFrame:

@@ -26,7 +26,8 @@ _MOST_POINTS, _MOST_HELD = 500, 12
 def surfaces_chart(evaluation: Evaluation, say: Say, k: int, surfaces: list[Surface]) -> Chart:
     model, outputs, columns = evaluation.model, outputs_of(evaluation, k), evaluation.model.schema.columns
     used = list(dict.fromkeys(c for one in surfaces for c in one.inputs))
-    names = dict(zip(used, shortened([columns[c].name for c in used], 24, two_lines=True), strict=True))
+    labels = shortened([columns[c].name for c in used], 24, two_lines=True, among=model.inputs)
+    names = dict(zip(used, labels, strict=True))
     points, head = some_of(evaluation.sample, _MOST_POINTS), model.head
     if isinstance(head, Classes) and len(outputs) > 1:
         heights = [head.decide(one.results.reshape(-1, len(outputs))).reshape(one.novelty.shape) for one in surfaces]
