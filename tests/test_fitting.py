@@ -3,18 +3,11 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
+from generated import QUICK, wavy
 
 import halfmoon as hm
 from halfmoon import search
 from halfmoon.search import trainer
-
-QUICK = {"effort": "quick", "progress": False}
-
-
-def wavy(rows, seed=0):
-    rng = np.random.default_rng(seed)
-    frame = pd.DataFrame(rng.uniform(-2, 2, (rows, 3)), columns=["a", "b", "c"])
-    return frame.assign(y=50 + 10 * np.sin(2 * frame.a) + frame.b**2 + rng.normal(0, 0.5, rows))
 
 
 def test_it_reaches_the_noise_and_its_intervals_hold():
@@ -108,7 +101,7 @@ def test_single_and_fitnet_give_one_small_network():
 def test_a_time_limit_cuts_the_search_short_and_still_gives_a_model():
     model = hm.fit(wavy(3000), effort="thorough", time_limit=0.001, progress=False)
     assert np.isfinite(model.predict(wavy(5))).all()
-    assert any(candidate["folds"] == 0 for candidate in model.search["candidates"])
+    assert all(one["folds"] <= 2 for one in model.search["candidates"] if not one["ridge"])
 
 
 def test_ctrl_c_stops_a_fit(monkeypatch):

@@ -71,7 +71,9 @@ def test_a_python_user_is_never_told_to_pass_a_flag():
 
 
 def test_each_front_end_words_a_doubt_in_its_own_way():
-    doubt = Doubt("{first} or {rest}", first="{a}", rest=Message("x"), answers=[Option("split_by", "time")], cell=Cell("c"))
+    doubt = Doubt(
+        "{first} or {rest}", first="{a}", rest=Message("x"), answers=[Option("split_by", "time")], cell=Cell("c")
+    )
     assert str(doubt) == "{a} or x; pass split_by='time'"
     assert doubt.message.worded("zh", as_flag) == "{a} 或 x；请指定 --split-by time"
     again = pickle.loads(pickle.dumps(doubt))

@@ -19,10 +19,11 @@ from halfmoon.options import names_in, refuse_unknown, taking
 from halfmoon.options.fitting import CLASSIFICATION, Fitting, Roles
 from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
-from halfmoon.search import Brief, Found, Observations, presets, search
+from halfmoon.search import Brief, Folds, Found, Observations, presets, search
 from halfmoon.tables.examples import read_examples
 
 SEARCH_FOLDS = 5
+_MOST_PERIODS, _ROWS_IN_PERIOD = 60, 100
 
 
 def read_dataset(x: Any, y: Any = None, **options: Any) -> Dataset:
@@ -77,12 +78,18 @@ class Fitter:
             raise Doubt(problem, answers=[Option("split_by", "random")], name=target.name)
         return observations
 
-    def fit(self, part: Array, monitor: Monitor, threads: int | None = None) -> Found:
+    def _folds(self, part: Array) -> Folds:
+        """A few long periods, such as months, hold too little time to choose by. Time then only sets the intervals."""
         splitter = self.splitter.within(part)
-        folds = (
-            [splitter.hold_out(presets.VALIDATION_SHARE)] if self.brief.options.preset else splitter.folds(SEARCH_FOLDS)
-        )
-        found = search(self.observe(part), folds, self.brief, monitor, threads)
+        if self.brief.options.preset:
+            return Folds([splitter.hold_out(presets.VALIDATION_SHARE)])
+        if self.dataset.clock and len(np.unique(splitter.keys)) <= min(_MOST_PERIODS, len(part) / _ROWS_IN_PERIOD):
+            shuffled = replace(self.dataset, clock=None).splitter(self.brief.options.seed).within(part)
+            return Folds(shuffled.folds(SEARCH_FOLDS), splitter.hold_out(1 / SEARCH_FOLDS))
+        return Folds(splitter.folds(SEARCH_FOLDS))
+
+    def fit(self, part: Array, monitor: Monitor, threads: int | None = None) -> Found:
+        found = search(self.observe(part), self._folds(part), self.brief, monitor, threads)
         return found._replace(model=replace(found.model, reading=self.dataset.table.reading_used()))
 
 

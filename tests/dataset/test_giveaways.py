@@ -49,7 +49,13 @@ def test_cycles_beside_other_inputs_are_an_input_and_the_time():
 
 @pytest.mark.parametrize(
     "convert",
-    [lambda y: 1000 * y, lambda y: (1.8 * y + 32).round(1), lambda y: y.round(), np.log, lambda y: (235.2 / y).round(3)],
+    [
+        lambda y: 1000 * y,
+        lambda y: (1.8 * y + 32).round(1),
+        lambda y: y.round(),
+        np.log,
+        lambda y: (235.2 / y).round(3),
+    ],
 )
 def test_the_target_in_other_units(convert):
     table = wavy(100).round(2)

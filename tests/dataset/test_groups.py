@@ -13,7 +13,8 @@ def assert_groups(dataset, who):
 
 
 @pytest.mark.parametrize(
-    "name", ["subject", "Patient ID", "customerId", "specimen_no", "batch no.", "store_id", "受试者", "患者编号", "试件号"]
+    "name",
+    ["subject", "Patient ID", "customerId", "specimen_no", "batch no.", "store_id", "受试者", "患者编号", "试件号"],
 )
 @pytest.mark.parametrize("spell", [int, "S{:03}".format])
 @pytest.mark.parametrize("each", [2, 10])
@@ -75,7 +76,9 @@ DESIGNS = {
     "five alloys": pd.DataFrame({"alloy": list("ABCDE") * 20}),
     "their compositions": noise(5).iloc[np.arange(100) % 5],
     "a full factorial": pd.DataFrame([*product([10, 20, 40], [0.1, 0.5, 2], "pqrs")] * 3, columns=list("abc")),
-    "an orthogonal array": pd.DataFrame([(i, j, (i + j) % 3, (i + 2 * j) % 3) for i, j in product(range(3), repeat=2)] * 4),
+    "an orthogonal array": pd.DataFrame(
+        [(i, j, (i + j) % 3, (i + 2 * j) % 3) for i, j in product(range(3), repeat=2)] * 4
+    ),
     "chance": pd.DataFrame(np.random.default_rng(0).integers(0, 30, (600, 2))),
 }
 

@@ -160,7 +160,7 @@ class Encoding:
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
 
-def _numbers(columns: Sequence[Column]) -> Array:
+def number_columns(columns: Sequence[Column]) -> Array:
     return np.flatnonzero([not isinstance(one, Category) for one in columns])
 
 
@@ -170,16 +170,12 @@ def _labels(columns: Sequence[Column]) -> OneHot:
 
 def plain_encoding(columns: Sequence[Column], inputs: Inputs, span: tuple[float, float] | None = None) -> Encoding:
     """Nothing is bent, so a straight line stays straight."""
-    return Encoding([Standard.learn(inputs, _numbers(columns), span), _labels(columns), Blanks.learn(inputs)])
+    return Encoding([Standard.learn(inputs, number_columns(columns), span), _labels(columns), Blanks.learn(inputs)])
 
 
 def smooth_encoding(columns: Sequence[Column], inputs: Inputs) -> Encoding:
     """Long tails are drawn in."""
-    numbers = _numbers(columns)
+    numbers = number_columns(columns)
     is_long = np.abs(Standard.learn(inputs, numbers).apply(inputs)).max(axis=0) > _LONG_TAIL
     scaled = Standard.learn(inputs, numbers[~is_long]), Asinh.learn(inputs, numbers[is_long])
     return Encoding([*scaled, _labels(columns), Blanks.learn(inputs)])
-
-
-def ramp_encoding(columns: Sequence[Column], inputs: Inputs, count: int) -> Encoding:
-    return Encoding([*smooth_encoding(columns, inputs).transforms, Ramps.learn(inputs, _numbers(columns), count)])

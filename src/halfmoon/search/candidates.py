@@ -1,8 +1,8 @@
 """The candidates worth trying on a table, and how much work a fit may spend.
 
-Small tables want second-order training; large ones want wider networks under Adam. Which is right for a table is
-never assumed: every candidate that the budget can afford is tried. Work is counted, not timed, so that the result
-does not depend on how busy the machine is.
+No one network suits every table. Precise data want small networks trained to the second order; noisy data want most
+inputs shut out; thresholds want ramps. So every candidate that the budget can afford is tried. Work is counted, not
+timed, so that the result does not depend on how fast or busy the machine is.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,57 +11,100 @@ from typing import Any, NamedTuple
 from halfmoon.errors import InputError
 from halfmoon.options.fitting import Fitting
 from halfmoon.recipe import DESCENT, OPTIMIZERS, Recipe, usable_by
+from halfmoon.search.shrinkage import Shrinkage
 
-EFFORTS = {"quick": 0.3, "normal": 1.0, "thorough": 5.0}
-CYCLES_PER_SECOND = 5.5e9  # of the budget, on two cores
-_NETWORKS_IN_BUDGET = 20  # a candidate may cost this fraction of the budget
-_FEWEST_EPOCHS = 12  # a wide shape that cannot be given as many is left out, unless it is the first
+EFFORTS = {"quick": 0.35, "normal": 1.0, "thorough": 5.0}
+CYCLES_PER_SECOND = 8e9  # of the budget, on two cores with AVX2
+_NETWORKS_IN_BUDGET = {"quick": 0.7, "normal": 1, "thorough": 2.4}  # beside those of a normal search
+_FEW_INPUTS = 8
+_FEWEST_EPOCHS = 10  # a shape that cannot be given as many is left out, unless it is among the first two
 
 
 class Candidate(NamedTuple):
     encoding: str  # plain, smooth or ramps
     recipe: Recipe
-    is_focused: bool = False  # each input is scaled by how much it mattered to an earlier network on the same fold
+    focus: float = 0  # each input is scaled by this power of how much it mattered to an earlier network on the fold
+    shrinkage: Shrinkage | None = None
+    most_inputs: int | None = None  # it sees only those that mattered most
+
+
+class _Suggestion(NamedTuple):
+    encoding: str
+    settings: dict[str, Any]
+    focus: float = 0
+    shrinkage: Shrinkage | None = None
+    length: float = 1  # of its training, beside the others'
+    most_inputs: int | None = None
 
 
 RIDGE = Candidate("plain", Recipe(hidden=(), optimizer="lm"))
 
 
 def budget(rows: int, options: Fitting) -> float:
-    """In cycles. At normal effort about two seconds for 1,000 rows, and no more than 60 for any number."""
-    seconds = EFFORTS[options.effort] * min(max(1.7 * (rows / 1000) ** 0.8, 1.2), 60)
+    """In cycles. At normal effort under two seconds for 1,000 rows, and no more than 45 for any number."""
+    seconds = EFFORTS[options.effort] * min(max(1.65 * (rows / 1000) ** 0.78, 1.5), 45)
     return CYCLES_PER_SECOND * min(seconds, 0.7 * (options.time_limit or float("inf")))
 
 
-Suggestion = tuple[str, dict[str, Any], bool]
+def allowance(allowed: float, screening_folds: int, effort: str) -> float:
+    """For one network. A normal search screens nine candidates, brings four to five folds, and trains five more."""
+    networks = 9 * screening_folds + 4 * (5 - screening_folds) + 5
+    return allowed / (networks * _NETWORKS_IN_BUDGET[effort])
 
 
-def _descent(rows: int, options: Fitting) -> Iterator[Suggestion]:
-    batch = next((size for most, size in ((2500, 32), (6000, 64), (200_000, 128)) if rows < most), 256)
-    usual = {"batch_size": batch, "schedule": "cosine", "momentum": 0.9, "beta2": 0.95, "learning_rate": 0.01}
-    usual["epochs"] = 1000 if options.effort == "thorough" else 200
-    if options.single:
-        for width in (10, 6, 3):
-            for decay in (1e-5, 1e-3):
-                yield "smooth", usual | {"hidden": (width,), "weight_decay": decay}, False
+def _wide(rows: int, inputs: int, effort: str) -> Iterator[_Suggestion]:
+    """In order of their worth. The first is cheap, and finds the inputs that matter for those with a focus."""
+    narrow, deep = {"hidden": (32, 32)}, {"hidden": (64, 64, 64)}
+    yield _Suggestion("ramps", narrow, 0, Shrinkage(30, 0.6), length=0.5)
+    yield _Suggestion("ramps", {}, 0.35, Shrinkage(40, 0.1))
+    yield _Suggestion("smooth", deep, 0.2, Shrinkage(15))
+    yield _Suggestion("ramps", {"weight_decay": 10 / rows}, 0.5)
+    yield _Suggestion("ramps", {"activation": "tanh"}, 0.35, Shrinkage(30, 0.2))
+    yield _Suggestion("smooth", narrow, 0, Shrinkage(15, 1), length=0.5)
+    if inputs > 2 * _FEW_INPUTS:
+        yield _Suggestion("smooth", {"activation": "elu"}, 0.35, Shrinkage(30, 0.1), most_inputs=_FEW_INPUTS)
+    if effort == "quick":
         return
-    wide = usual | {"hidden": (64, 64), "activation": "relu"}
-    yield "smooth", wide | {"weight_decay": 1e-4}, False
-    yield "ramps", wide | {"weight_decay": 1e-4}, True
-    yield "ramps", wide | {"weight_decay": 3e-3}, True
-    yield "smooth", usual | {"hidden": (64, 64, 64), "activation": "softplus", "init": "he", "weight_decay": 1e-5}, True
-    yield "smooth", usual | {"hidden": (), "weight_decay": 1e-3, "epochs": 30}, False
+    yield _Suggestion("ramps", {}, 0, Shrinkage(30))
+    smooth = {"activation": "softplus", "init": "he", "weight_decay": 1e-5, "learning_rate": 0.01}
+    yield _Suggestion("smooth", deep | smooth, 0.35)
+    if effort == "thorough":
+        yield _Suggestion("ramps", {"hidden": (128, 128)}, 0.25, Shrinkage(10))
+        yield _Suggestion("ramps", narrow, 0.35, Shrinkage(15, 0.4))
+        yield _Suggestion("smooth", {"hidden": (128, 128, 128), "activation": "elu"}, 0.35, Shrinkage(100))
 
 
-def _whole_set(optimizer: str, options: Fitting) -> Iterator[Suggestion]:
+def _descent(rows: int, inputs: int, options: Fitting, evolves: bool) -> Iterator[_Suggestion]:
+    usual = {
+        "hidden": (64, 64),
+        "activation": "relu",
+        "batch_size": next((size for most, size in ((700, 32), (5000, 64), (25_000, 128)) if rows < most), 256),
+        "learning_rate": 0.01 if rows < 3000 else 0.005,
+        "schedule": "cosine",
+        "momentum": 0.9,
+        "beta2": 0.95,
+    }
+    epochs = min(max(6000 / rows**0.55, 30), 300) * (2 if options.effort == "thorough" else 1)
+    suggestions = list(_wide(rows, inputs, options.effort))
+    if options.single or evolves:  # breeding thousands of weights takes far longer than training them, and helps less
+        small = [{"hidden": (width,), "activation": "tanh", "learning_rate": 0.02} for width in (10, 4)]
+        suggestions = [
+            _Suggestion("smooth", one | {"weight_decay": decay}, length=3) for one in small for decay in (1e-5, 1e-3)
+        ]
+    suggestions.append(_Suggestion("smooth", {"hidden": (), "weight_decay": 1 / rows}, length=0.4))
+    for one in suggestions:
+        yield one._replace(settings=usual | {"epochs": round(epochs * one.length)} | one.settings)
+
+
+def _whole_set(optimizer: str, inputs: int, options: Fitting) -> Iterator[_Suggestion]:
     epochs = (150 if options.effort == "thorough" else 60) * (8 if optimizer == "lbfgs" else 1)
-    for hidden in ((), (3,), (6,), (10,)) if options.single else ((), (3,), (8,), (8, 6), (12, 8), (20, 12)):
+    for hidden in ((), (3,), (6,), (10,)) if options.single else ((), (3,), (8, 6), (14, 8)):
         for decay in (0,) if optimizer == "bayes" else (1e-5, 1e-3):
-            yield (
-                "smooth",
-                {"hidden": hidden, "weight_decay": decay, "epochs": epochs if hidden else epochs // 3},
-                False,
+            yield _Suggestion(
+                "smooth", {"hidden": hidden, "weight_decay": decay, "epochs": epochs if hidden else epochs // 3}
             )
+    if inputs > 2 * _FEW_INPUTS and not options.single:
+        yield _Suggestion("smooth", {"hidden": (8, 6), "epochs": epochs}, 0.2, most_inputs=_FEW_INPUTS)
 
 
 def _optimizers(pinned: dict[str, Any]) -> list[str]:
@@ -71,31 +114,51 @@ def _optimizers(pinned: dict[str, Any]) -> list[str]:
     return [name for name in ("adam", "bayes") if name in able] or able[:1] or ["adam"]
 
 
+def _holding(suggestion: _Suggestion, optimizer: str, pinned: dict[str, Any]) -> Candidate:
+    """A network whose layers are fixed sees one feature for each number, as its owner expects."""
+    recipe = Recipe(optimizer=optimizer, dtype="float32").replace(**usable_by(optimizer, suggestion.settings) | pinned)
+    encoding = "smooth" if "hidden" in pinned else suggestion.encoding
+    may_shrink = optimizer == "adam" and "weight_decay" not in pinned
+    shrinkage = suggestion.shrinkage if may_shrink else None
+    if "init" in pinned:  # a focus would rescale the starting weights
+        return Candidate(encoding, recipe, 0, shrinkage)
+    return Candidate(encoding, recipe, suggestion.focus, shrinkage, suggestion.most_inputs)
+
+
 def candidates(
-    rows: int, cycles: Callable[[Candidate], float], allowed: float, pinned: dict[str, Any], options: Fitting
+    rows: int,
+    inputs: int,
+    cycles: Callable[[Candidate], float],
+    each: float,
+    pinned: dict[str, Any],
+    options: Fitting,
 ) -> list[Candidate]:
-    """Those that hold every pinned setting and that the budget can afford."""
-    allowance, found, refusals = allowed / _NETWORKS_IN_BUDGET, list[Candidate](), []
+    """Those that hold every pinned setting, and that can be trained in about `each` cycles."""
+    found, refusals = list[Candidate](), []
+    evolves = Recipe(init=pinned.get("init", "glorot")).evolves
     for optimizer in _optimizers(pinned):
-        suggestions = _descent(rows, options) if optimizer in DESCENT else _whole_set(optimizer, options)
-        for encoding, settings, is_focused in suggestions:
-            if "hidden" in pinned and not settings["hidden"]:
+        suggestions = (
+            _descent(rows, inputs, options, evolves) if optimizer in DESCENT else _whole_set(optimizer, inputs, options)
+        )
+        for suggestion in suggestions:
+            if "hidden" in pinned and not suggestion.settings["hidden"]:
                 continue
             try:
-                recipe = Recipe(optimizer=optimizer, dtype="float32").replace(**usable_by(optimizer, settings) | pinned)
-                candidate = Candidate(encoding, recipe, is_focused)
-                cost = cycles(candidate)
+                candidate = _holding(suggestion, optimizer, pinned)
+                recipe, cost = candidate.recipe, cycles(candidate)
             except InputError as error:
                 refusals.append(error)
                 continue
             if optimizer in DESCENT and "epochs" not in pinned:
-                affordable = int(recipe.epochs * allowance / cost)
-                if affordable < _FEWEST_EPOCHS and found:
+                affordable = int(recipe.epochs * each / cost)
+                if affordable < _FEWEST_EPOCHS and len(found) > 1:
                     continue
                 recipe = recipe.replace(epochs=max(min(recipe.epochs, affordable), 2))
             found.append(candidate._replace(recipe=recipe.replace(patience=pinned.get("patience", recipe.epochs))))
     if not found:
         raise refusals[0]
     found = list(dict.fromkeys(found))
-    kept = [one for one in found if one.recipe.optimizer in DESCENT or cycles(one) <= 1.3 * allowance]
+    kept = [one for one in found if one.recipe.optimizer in DESCENT or cycles(one) <= 2.5 * each]
+    if any(not one.recipe.hidden and one.recipe.optimizer == "bayes" for one in kept):  # one linear model is enough
+        kept = [one for one in kept if one.recipe.hidden or one.recipe.optimizer == "bayes"]
     return kept if any(one.recipe.hidden for one in kept) else sorted(found, key=cycles)[:2]

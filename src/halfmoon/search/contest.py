@@ -12,17 +12,16 @@ from halfmoon.dataset.fields import spaced
 from halfmoon.dataset.splits import Split
 from halfmoon.model.heads import Head
 from halfmoon.model.influence import cost_of_shuffling, shuffled_outputs
-from halfmoon.model.transforms import Encoding, plain_encoding, ramp_encoding, smooth_encoding
 from halfmoon.network import Network
 from halfmoon.search.candidates import RIDGE, Candidate
-from halfmoon.search.observations import Observations, dense
+from halfmoon.search.features import Features
+from halfmoon.search.observations import dense
 from halfmoon.search.ridge import RidgePath, best_decay
 from halfmoon.search.trainer import Exercise, Trainer, cycles_to_train
 from halfmoon.training.run import Run
 
 _RELEVANCE_PRODUCTS = 2e7
-_FOCUS = 0.35  # the power of an input's relevance by which it is scaled
-_MOST_RAMP_CELLS = 6e7
+_FEWEST_TO_STOP_BY = 25  # held-out rows
 
 
 class Trial(NamedTuple):
@@ -31,39 +30,6 @@ class Trial(NamedTuple):
     network: Network
     outputs: Array  # for the fold's held-out rows
     run: Run | None = None
-
-
-class Features:
-    """Each encoding of the observations, made when it is first needed."""
-
-    def __init__(self, observations: Observations, dtype: str) -> None:
-        self._observations, self._dtype = observations, dtype
-        self._encodings: dict[str, Encoding] = {}
-        self._matrices: dict[str, Any] = {}
-
-    def encoding(self, name: str) -> Encoding:
-        if name not in self._encodings:
-            self._encodings[name] = self._learn(name)
-        return self._encodings[name]
-
-    def _learn(self, name: str) -> Encoding:
-        columns, sample, rows = self._observations.schema.columns, self._observations.sample, len(self._observations)
-        if name == "plain":
-            return plain_encoding(columns, sample)
-        count = int(min(np.clip(rows**0.5 / 3, 4, 24), _MOST_RAMP_CELLS / rows / len(columns), 600 / len(columns)))
-        if name == "smooth":
-            return smooth_encoding(columns, sample)
-        return ramp_encoding(columns, sample, count) if count > 2 else self.encoding("smooth")
-
-    def matrix(self, name: str) -> Any:
-        name = (
-            next(other for other, one in self._encodings.items() if one is self.encoding(name))
-            if name in self._encodings
-            else name
-        )
-        if name not in self._matrices:
-            self._matrices[name] = self._observations.features(self.encoding(name), self._dtype)
-        return self._matrices[name]
 
 
 class Contest:
@@ -80,6 +46,8 @@ class Contest:
         if candidate is RIDGE:
             return 0
         features = len(self.features.encoding(candidate.encoding))
+        if candidate.most_inputs:
+            features = -(-features * candidate.most_inputs // self.features.inputs)
         return cycles_to_train(candidate.recipe, len(self.folds[0].training), features, self.head.width)
 
     def seed(self, start: int) -> int:
@@ -89,10 +57,18 @@ class Contest:
         encoding, x = self.features.encoding(candidate.encoding), self.features.matrix(candidate.encoding)
         centres = None if is_sparse(x) else x[spaced(split.training, 5000)].mean(axis=0, dtype=float)
         gains = None
-        if candidate.is_focused and relevance is not None:
-            gains = (relevance / (relevance.max() or 1) + 1e-4)[encoding.columns] ** _FOCUS
-        keeps_last = candidate.recipe.optimizer == "bayes" and candidate.recipe.patience == candidate.recipe.epochs
-        return Exercise(candidate.recipe, self.seed(start), x, self.t, split, centres, gains, keeps_last=keeps_last)
+        if candidate.focus and relevance is not None:
+            weights = (relevance / (relevance.max() or 1) + 1e-4) ** candidate.focus
+            if candidate.most_inputs:
+                weights[np.argsort(-relevance, kind="stable")[candidate.most_inputs :]] = 0
+            gains = (weights / np.mean(weights[weights > 0] ** 2) ** 0.25)[encoding.columns]
+        recipe = candidate.recipe
+        # Bayesian regularisation needs no early stop, and a few rows would pick one that only flatters them.
+        is_watched = recipe.optimizer == "bayes" or len(split.held_out) < _FEWEST_TO_STOP_BY
+        keeps_last = is_watched and recipe.patience == recipe.epochs
+        return Exercise(
+            recipe, self.seed(start), x, self.t, split, centres, gains, candidate.shrinkage, None, keeps_last
+        )
 
     def advance(self, candidates: Sequence[Candidate], folds: int, share_of_time: float) -> None:
         """Bring each up to this many folds. One that diverges, or gets no time, stays where it was."""
@@ -103,7 +79,7 @@ class Contest:
                 (one, k)
                 for k in range(min(folds, len(self.folds)))
                 for one in candidates
-                if one.is_focused == is_focused and k >= len(self.trials[one])
+                if bool(one.focus) == is_focused and k >= len(self.trials[one])
             ]
             if is_focused:
                 self._learn_relevances(sorted({k for _, k in wanted}))
@@ -132,7 +108,7 @@ class Contest:
     def relevance(self, candidate: Candidate, fold: int) -> Array:
         """For each input, the mean squared movement of the outputs when it is shuffled among the training rows."""
         network, owners = self.trials[candidate][fold].network, self.features.encoding(candidate.encoding).columns
-        inputs = int(self.features.encoding("plain").columns.max()) + 1
+        inputs = self.features.inputs
         count = int(np.clip(_RELEVANCE_PRODUCTS / inputs / cost_of_shuffling(network), 32, 1000))
         x = dense(self.features.matrix(candidate.encoding)[spaced(self.folds[fold].training, count)])
         return np.asarray(
@@ -148,8 +124,32 @@ class Contest:
     def outputs(self, candidate: Candidate, folds: int) -> Array:
         return np.concatenate([trial.outputs for trial in self.trials[candidate][:folds]])
 
+    def _curves(self, candidate: Candidate, folds: int) -> Array | None:
+        """(folds, epochs) of validation losses, if the folds' networks kept their best epochs."""
+        runs = [trial.run for trial in self.trials[candidate][:folds] if trial.run and trial.run.best_epoch is not None]
+        curves = [run.validation_losses for run in runs if run.validation_losses is not None]
+        if not curves:
+            return None
+        longest = max(map(len, curves))
+        return np.array([np.pad(curve, (0, longest - len(curve)), "edge") for curve in curves])
+
+    def best_epochs(self, candidate: Candidate) -> int | None:
+        """How long to train, by all its folds together."""
+        curves = self._curves(candidate, len(self.folds))
+        return None if curves is None else int(curves.mean(axis=0).argmin()) + 1
+
+    def optimism(self, candidate: Candidate, folds: int) -> float:
+        """What its error gained because each fold picked the epoch that suited its own held-out rows."""
+        if (curves := self._curves(candidate, folds)) is None or not curves.min() > 0:
+            return 0.0
+        gain = curves.mean(axis=0).min() / curves.min(axis=1).mean() - 1
+        return float(gain * self.errors(candidate, folds).mean())
+
+    def errors(self, candidate: Candidate, folds: int) -> Array:
+        return self.head.errors(self.outputs(candidate, folds), self.t[self.held_out(folds)])
+
     def error(self, candidate: Candidate, folds: int) -> float:
-        return float(self.head.errors(self.outputs(candidate, folds), self.t[self.held_out(folds)]).mean())
+        return float(self.errors(candidate, folds).mean()) + self.optimism(candidate, folds)
 
     def ranked(self, candidates: Any, folds: int) -> list[Candidate]:
         """Those that have trained on this many folds, the best first."""

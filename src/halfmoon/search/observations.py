@@ -15,7 +15,7 @@ from halfmoon.model.schema import BLANK, UNSEEN, Category, Column, Inputs, Quant
 from halfmoon.model.transforms import Encoding, OneHot
 
 MAX_CELLS = 1_000_000_000  # rows times features, in a dense matrix
-_SAMPLE_CELLS = 4_000_000  # enough to learn scales and knots from
+_SAMPLE_ROWS, _SAMPLE_CELLS = 100_000, 4_000_000  # enough to learn scales and knots from
 _CHUNK_CELLS = 1 << 18
 _MANY_LABELS = 200
 
@@ -81,10 +81,13 @@ class Observations:
         chosen = self.targets[np.ix_(rows, targets)]
         return replace(self, values=self.values[rows], target_columns=columns, targets=chosen, groups=self.groups[rows])
 
+    @property
+    def sample_rows(self) -> Array:
+        return spaced(np.arange(len(self)), max(min(_SAMPLE_CELLS // self.values.shape[1], _SAMPLE_ROWS), 1000))
+
     @cached_property
     def sample(self) -> Inputs:
-        rows = spaced(np.arange(len(self)), max(_SAMPLE_CELLS // self.values.shape[1], 1000))
-        return self.schema.inputs(self.values[rows])
+        return self.schema.inputs(self.values[self.sample_rows])
 
     def features(self, encoding: Encoding, dtype: Any = np.float32) -> Any:
         """(rows, features). The matrix is sparse if it is mostly labels with many values."""

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from halfmoon.dataset.splits import Split
 from halfmoon.errors import InputError
 from halfmoon.model.ensemble import Ensemble
 from halfmoon.model.heads import Quantities
 from halfmoon.model.transforms import plain_encoding
 from halfmoon.recipe import Recipe
 from halfmoon.search.observations import Observations
-from halfmoon.search.stages import Brief, Choice
+from halfmoon.search.stages import Brief, Choice, Folds
 from halfmoon.search.targets import head_for, settings_for
 from halfmoon.search.trainer import Exercise, Trainer
 
@@ -22,9 +21,9 @@ _USUAL: dict[str, Any] = {"hidden": (10,), "init": "nguyen_widrow", "epochs": 10
 PRESETS = {"fitnet": _USUAL | {"optimizer": "lm"}, "patternnet": _USUAL | {"optimizer": "lbfgs"}}
 
 
-def follow_preset(observations: Observations, folds: list[Split], brief: Brief, trainer: Trainer, _: float) -> Choice:
+def follow_preset(observations: Observations, folds: Folds, brief: Brief, trainer: Trainer, _: float) -> Choice:
     """The first fold holds out the validation set."""
-    name, split = str(brief.options.preset), folds[0]
+    name, split = str(brief.options.preset), folds.choosing[0]
     head = head_for(observations, brief.options, brief.pinned, _SPAN)
     settings = PRESETS[name] | settings_for(head, brief.pinned)
     recipe = Recipe().replace(**settings)

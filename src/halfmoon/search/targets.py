@@ -12,6 +12,7 @@ from halfmoon.model.heads import Classes, Head, Quantities
 from halfmoon.model.schema import Category, Quantity
 from halfmoon.options.fitting import Fitting
 from halfmoon.recipe import activation_name
+from halfmoon.search.blend import is_surely_better
 from halfmoon.search.observations import Observations
 
 _SKEW = 1.0
@@ -59,3 +60,14 @@ def is_skewed(targets: Array) -> Array:
     """For each target, whether it is never negative, seldom 0, and has a long upper tail."""
     z = (targets - targets.mean(axis=0)) / np.maximum(targets.std(axis=0), 1e-300)
     return np.asarray((targets.min(axis=0) >= 0) & ((targets == 0).mean(axis=0) < 0.2) & ((z**3).mean(axis=0) > _SKEW))
+
+
+def suits_log(truth: Array, plain: Array, logged: Array) -> bool:
+    """From held-out predictions on each scale. The log must do better in the target's own units.
+
+    Those errors hang on a few large values, so it also wins if it halves the relative error and is not surely worse.
+    """
+    squares, log_squares = np.square(plain - truth), np.square(logged - truth)
+    sizes = truth + np.quantile(truth[truth > 0], 0.05) if (truth > 0).any() else np.ones(len(truth))
+    is_closer = np.mean(np.abs(logged - truth) / sizes) < 0.5 * np.mean(np.abs(plain - truth) / sizes)
+    return bool(log_squares.mean() < squares.mean() or (is_closer and not is_surely_better(squares, log_squares, 2)))

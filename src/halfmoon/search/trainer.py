@@ -16,6 +16,7 @@ from halfmoon.messages import Message
 from halfmoon.monitor import Monitor
 from halfmoon.network import Network
 from halfmoon.recipe import Recipe
+from halfmoon.search.shrinkage import Shrinkage, Shrinker
 from halfmoon.threads import work_through
 from halfmoon.training.costs import Costs
 from halfmoon.training.driver import catching_interrupt, drive
@@ -25,11 +26,13 @@ from halfmoon.training.run import Run, finish
 
 Result = TypeVar("Result")
 
-_SET_UP_CYCLES = 5e6
+_SET_UP_CYCLES = 1e7
+_REPORT_SECONDS = 0.05
 
 
 def cycles_to_train(recipe: Recipe, rows: int, features: int, outputs: int) -> float:
-    costs = Costs(recipe, recipe.sizes(features, outputs), rows)
+    """As under AVX2, so that every processor tries the same candidates."""
+    costs = Costs(recipe, recipe.sizes(features, outputs), rows, lanes=32 // np.dtype(recipe.dtype).itemsize)
     return costs.alone * costs.steps_per_epoch * recipe.epochs + costs.evolution + _SET_UP_CYCLES
 
 
@@ -43,30 +46,45 @@ class Exercise(NamedTuple):
     split: Split  # it keeps the epoch that is best on the held-out rows, if there are any
     centres: Array | None = None  # it trains on (x - centres) * gains, and is then rewritten to take x itself
     gains: Array | None = None
+    shrinkage: Shrinkage | None = None
     last_epoch: int | None = None  # where to leave the recipe's schedule
     keeps_last: bool = False  # the held-out rows are only watched
 
     @property
     def cycles(self) -> float:
-        return cycles_to_train(self.recipe, len(self.split.training), self.x.shape[1], self.t.shape[1])
+        features = self.x.shape[1] if self.gains is None else int(np.count_nonzero(self.gains))
+        return cycles_to_train(self.recipe, len(self.split.training), features, self.t.shape[1])
 
     def examples(self, rows: Array) -> Examples:
+        """A feature with no gain is left out."""
         x = self.x[rows]
         if self.centres is not None:
             x -= self.centres.astype(x.dtype)
-        if self.gains is not None and is_sparse(x):
+        if self.gains is None:
+            return Examples(x, self.t[rows])
+        if is_sparse(x):
             x.data *= self.gains[x.indices]
-        elif self.gains is not None:
+        else:
             x *= self.gains.astype(x.dtype)
-        return Examples(x, self.t[rows])
+        return Examples(x if self.gains.all() else x[:, np.flatnonzero(self.gains)], self.t[rows])
 
     def unscaled(self, network: Network) -> Network:
-        weights, biases = [one.astype(float) for one in network.weights], list(network.biases)
+        first, bias = network.weights[0].astype(float), network.biases[0]
         if self.gains is not None:
-            weights[0] *= self.gains
+            first, used = np.zeros((len(first), len(self.gains))), np.flatnonzero(self.gains)
+            first[:, used] = network.weights[0] * self.gains[used]
+        weights = [first, *network.weights[1:]]
+        if network.dtype == "float32":
+            weights = [_short(one) for one in weights]
         if self.centres is not None:
-            biases[0] = biases[0] - weights[0] @ self.centres
-        return Network(weights, biases, network.activations)
+            bias = bias - weights[0] @ self.centres
+        return Network(weights, [bias, *network.biases[1:]], network.activations)
+
+
+def _short(weights: Array) -> Array:
+    """In float64, with only the digits that float32 knew, which halves the size of a model's file."""
+    scale = 10.0 ** (7 - np.ceil(np.log10(np.abs(weights).max() + 1e-12)))
+    return np.asarray(np.round(weights.astype(float) * scale) / scale)
 
 
 class Trainer:
@@ -77,18 +95,20 @@ class Trainer:
     ) -> None:
         self.budget, self.spent, self._done = budget, 0.0, list[float]()
         self._monitor, self._seconds, self._threads, self._stop = monitor, seconds, threads, stop
-        self._began, self._stage = time.monotonic(), Message("preparing")
+        self._began, self._stage, self._next_report = time.monotonic(), Message("preparing"), 0.0
 
     @property
     def left(self) -> float:
         return self.budget - self.spent
 
     def begin(self, stage: Message) -> None:
-        self._stage = stage
+        self._stage, self._next_report = stage, 0.0
         self._report()
 
     def _report(self) -> None:
-        self._monitor.show(min(sum(self._done) / self.budget, 0.99), self._stage)
+        if time.monotonic() >= self._next_report or self._monitor.cancelled.is_set():
+            self._next_report = time.monotonic() + _REPORT_SECONDS
+            self._monitor.show(min(sum(self._done) / self.budget, 0.99), self._stage)
 
     def each(self, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
         """Run them side by side."""
@@ -135,14 +155,23 @@ class Trainer:
         cohort = enrol_seed(recipe, exercise.seed, exercise.examples(training), validation)
         if exercise.last_epoch:
             cohort.watches["last_epoch"] = exercise.last_epoch
-        drive(cohort, self._stop, self._report if self._threads == 1 else lambda: None)
+        shrink = Shrinker(cohort, exercise.shrinkage) if exercise.shrinkage else None
+
+        def between_slices() -> None:
+            if shrink:
+                shrink()
+            if self._threads == 1:  # otherwise the calling thread is free to report
+                self._report()
+
+        drive(cohort, self._stop, between_slices)
         if exercise.keeps_last and np.isfinite(cohort.parameters).all():
             cohort.kept[...] = cohort.parameters
         run = finish(cohort, 0)
         self._done.append(exercise.cycles)
         if run.stop_reason == "diverged":
             return None
-        return replace(run, network=exercise.unscaled(run.network), _memory={})
+        best_epoch = None if exercise.keeps_last else run.best_epoch
+        return replace(run, network=exercise.unscaled(run.network), best_epoch=best_epoch, _memory={})
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from halfmoon.model.ensemble import Ensemble
 from halfmoon.model.intervals import Interval, conformal_quantiles, stretch
 from halfmoon.model.schema import Inputs
 from halfmoon.model.transforms import Asinh, Encoding, OneHot, Standard, smooth_encoding
+from halfmoon.network import Network
 from halfmoon.recipe import Recipe
 from halfmoon.search.blend import is_surely_better
 from halfmoon.search.observations import Observations
@@ -20,9 +21,9 @@ _FEWEST_MISSES = 80  # to learn the noise from
 _NOISE_FOLDS = 4
 _NOISE = Recipe(
     hidden=(16,), loss="poisson", optimizer="adam", learning_rate=0.02, schedule="cosine", batch_size=64,
-    weight_decay=1e-3, dtype="float32",
+    weight_decay=1e-4, dtype="float32",
 )  # fmt: skip
-_NOISE_ROWS = 60_000  # presented to each of its networks
+_NOISE_ROWS = 100_000  # presented to each of its networks
 
 
 def main_encoding(observations: Observations, relevance: Array) -> Encoding:
@@ -35,6 +36,12 @@ def main_encoding(observations: Observations, relevance: Array) -> Encoding:
         transforms.append(one.only(np.isin(one.columns, chosen) & is_common))
     encoding = Encoding(transforms)
     return encoding if encoding.transforms else Encoding([Standard.learn(observations.sample, np.array(chosen))])
+
+
+def _squared(network: Network) -> Network:
+    """Its output is an exponential."""
+    weights, biases = ([*layers[:-1], 2 * layers[-1]] for layers in (network.weights, network.biases))
+    return Network(weights, biases, network.activations)
 
 
 class Uncertainty:
@@ -76,16 +83,20 @@ class Uncertainty:
             _NOISE_FOLDS
         )
         recipe = _NOISE.replace(epochs=int(np.clip(_NOISE_ROWS / len(x), 8, 100)), patience=100)
-        runs = self._trainer.train([Exercise(recipe, k, x, t, fold) for k, fold in enumerate(folds)], 1)
-        networks = [run.network for run in runs if run]
+        # On the roots of the sizes, the quiet rows count for more beside the noisy ones.
+        runs = self._trainer.train([Exercise(recipe, k, x, np.sqrt(t), fold) for k, fold in enumerate(folds)], 1)
+        networks = [_squared(run.network) for run in runs if run]
         if len(networks) < len(folds):
             return None
         noise = np.empty(len(x))
         for network, fold in zip(networks, folds, strict=True):
             noise[fold.held_out] = network.predict(x[fold.held_out])[:, 0]
+        noise *= (scale := np.mean(t[:, 0] / noise))
         low, high = max(np.quantile(noise, 0.005), 0.02), 2 * noise.max()
         noise = np.clip(noise, low, high)
         # Laplace's negative log likelihood, with this noise and with none.
         if not is_surely_better(np.log(noise) + t[:, 0] / noise, np.log(t.mean()) + t[:, 0] / t.mean()):
             return None
-        return Interval(conformal_quantiles(misses / noise), Ensemble.of(encoding, networks), (float(low), float(high)))
+        return Interval(
+            conformal_quantiles(scale * misses / noise), Ensemble.of(encoding, networks), (low / scale, high / scale)
+        )

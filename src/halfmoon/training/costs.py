@@ -59,10 +59,10 @@ def passes_per_epoch(recipe: Recipe, sizes: tuple[int, ...], rows: int) -> float
 class Costs:
     """Cycles for one step of a recipe on `rows` rows."""
 
-    def __init__(self, recipe: Recipe, sizes: tuple[int, ...], rows: int) -> None:
+    def __init__(self, recipe: Recipe, sizes: tuple[int, ...], rows: int, lanes: int | None = None) -> None:
         self.batch = min(recipe.batch_size or rows, rows)
         self.steps_per_epoch = -(-rows // self.batch)
-        self._lanes = lanes = lane_count(recipe.dtype)
+        self._lanes = lanes = lanes or lane_count(recipe.dtype)
         self._vectors = -(-self.batch // lanes)
         weights, neurons = sum(a * b for a, b in pairwise(sizes)), sum(sizes[1:])
         self.parameters = parameter_count(sizes)

@@ -1,0 +1,53 @@
+"""Two penalties that Adam's own weight decay cannot give. Both act on the weights directly, every few steps.
+
+Decoupled weight decay (Loshchilov and Hutter, 2019) shrinks every weight by the same factor. The group lasso (Yuan
+and Lin, 2006) takes a fixed length from the weights that leave each feature, and so shuts out a feature whose
+gradient is mostly noise.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from halfmoon.kernels.layout import views
+from halfmoon.training.cohort import Cohort
+
+_STEPS = 24  # between two shrinkings, at the least
+_MOST_IN_EPOCH = 8
+_ONSET = 0.2  # of the epochs, over which the lasso comes in, so that a feature has time to show its worth
+_SPARSE_START = 0.3  # of the usual starting weights, so that an idle feature is soon shut out
+
+
+class Shrinkage(NamedTuple):
+    memory: float  # in this many epochs at the first rate, decay alone would take a weight to 1/e
+    lasso: float = 0  # in standard errors of the whole set's gradient
+
+
+class Shrinker:
+    """Call it between the slices of a cohort of one. It makes the cohort pause where the next shrinking is due."""
+
+    def __init__(self, cohort: Cohort, shrinkage: Shrinkage) -> None:
+        self._cohort, recipe, per_epoch = cohort, cohort.recipe, cohort.steps_per_epoch
+        self._weights, _ = views(cohort.layout, cohort.parameters[0])
+        self._steps = cohort.last_step = max(_STEPS, per_epoch // _MOST_IN_EPOCH)
+        rates = recipe.rates(np.arange(recipe.epochs))
+        self._factors = np.exp(-rates / rates[0] * self._steps / per_epoch / shrinkage.memory).tolist()
+        # Adam's step is about the rate times a batch's ratio of gradient to noise, which the whole set's exceeds
+        # by the root of the steps in an epoch.
+        onset = np.minimum(np.arange(1, recipe.epochs + 1) / (_ONSET * recipe.epochs), 1)
+        self._lengths = (shrinkage.lasso * onset * rates * self._steps * (cohort.sizes[1] / per_epoch) ** 0.5).tolist()
+        if shrinkage.lasso > 0.5 and not recipe.evolves:
+            self._weights[0][...] *= _SPARSE_START
+
+    def __call__(self) -> None:
+        cohort = self._cohort
+        if cohort.steps_taken() < cohort.last_step:
+            return
+        epoch = min(cohort.last_step // cohort.steps_per_epoch, len(self._factors) - 1)
+        cohort.last_step += self._steps
+        for weights in self._weights:
+            weights *= self._factors[epoch]
+        if self._lengths[epoch]:
+            first = self._weights[0]
+            lengths = np.sqrt(np.einsum("ij,ij->j", first, first))
+            first *= np.maximum(1 - self._lengths[epoch] / np.maximum(lengths, 1e-20), 0)
