@@ -27,6 +27,7 @@ PARTS = {
     "commands": "commands",
     "lab": "commands",
     "playground": "browser",
+    "app": "browser",
 }
 
 

@@ -15,8 +15,8 @@ import halfmoon as hm
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.cli import main
 from halfmoon.examples import electricity
-from halfmoon.playground import server
 from halfmoon.recipe import FIELDS
+from halfmoon.web import server
 
 ROOT = Path(__file__).parents[1]
 PATHS = [*ROOT.glob("README*.md"), ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
@@ -62,11 +62,11 @@ def test_the_python_runs(name, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("command", sorted(one for one in COMMANDS if one.startswith("halfmoon")))
 def test_the_commands_run(command, users_files, tmp_path, monkeypatch, capsys):
-    """The whole lab gets fewer seeds, and the playground stops once it is ready to serve."""
+    """The whole lab gets fewer seeds, and a site stops once it is ready to serve."""
     monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "here"))
     monkeypatch.setattr(server.webbrowser, "open", print)
     monkeypatch.setattr(server.web, "run_app", lambda *_, **__: None)
-    monkeypatch.setattr(server, "warm_up", lambda: None)
+    monkeypatch.setattr(server.Site, "_warm_up", lambda _: None)
     before = set(Path().rglob("*"))
     assert main(shlex.split(command)[1:] + ["--set", "seeds=2"] * (command == "halfmoon lab")) == 0
     assert capsys.readouterr().out or set(Path().rglob("*")) > before

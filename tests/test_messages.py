@@ -15,6 +15,7 @@ from halfmoon.options import Options, declarations
 SOURCE = Path(hm.__file__).parent
 TREES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in sorted(SOURCE.rglob("*.py"))}
 BILINGUAL = ("tables", "dataset", "search", "model", "evaluation", "export", "series", "optimizing", "fitting.py")
+BILINGUAL += ("web", "playground", "app")
 
 
 def is_text(node):

@@ -48,7 +48,7 @@ def electricity(days: int = 56, seed: int = 0) -> pd.DataFrame:
     """A town's hourly load in MW. One more day follows, with its temperature in °C but no load: the one to forecast."""
     chance = np.random.default_rng(seed)
     time = pd.date_range("2025-06-02", periods=24 * (days + 1), freq="h")
-    hour, is_workday = time.hour.to_numpy(), time.dayofweek.to_numpy() < 5
+    hour, is_workday = time.hour.to_numpy(), time.day_of_week.to_numpy() < 5
 
     def drift(spread: float, hours: float) -> pd.Series:
         return pd.Series(np.r_[0, chance.normal(0, spread, len(time) - 1)]).ewm(span=hours, adjust=False).mean()

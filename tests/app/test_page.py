@@ -84,7 +84,7 @@ def test_from_a_file_to_a_saved_model_and_back(page, tmp_path):
     row = {name: other.locator(f"#value-{k}").input_value() for k, name in enumerate(model.inputs[:-1])}
     row["curing"] = other.locator("#value-4 option:checked").inner_text()
     assert float(row["cement"]) == table["cement"].max()
-    expect(other.locator("#prediction strong")).to_have_text(f"{model.predict(row)[0]:.4g}")
+    expect(other.locator("#prediction strong")).to_have_text(f"{model.predict(row)[0]:.2f}")
     expect(other.locator("#models a")).to_have_count(1)
 
     other.check("#hold-0")

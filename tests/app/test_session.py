@@ -171,3 +171,23 @@ def test_cancelling_ends_the_work():
     for thread in set(threading.enumerate()) - before:
         thread.join(60)
         assert not thread.is_alive()
+
+
+def test_a_series_is_forecast_again_from_newer_history(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session, _ = opened(as_file(examples.electricity(10), "load.csv"), effort="quick")
+    assert list(roles_in(session.mode("forecast")["source"]).values()) == ["time", "known", "target"]
+    assert roles_in(session.role(1, "past")["source"])["temperature"] == "past"
+    session.role(1, "known")
+    session.fit()
+    assert not finished(session)["failure"]
+    details = json.loads(json.dumps(session.details(1), allow_nan=False))
+    for offer in details["downloads"] + details["formats"]:
+        (tmp_path / offer["file"]).write_bytes(session.download(1, offer["what"]).content)
+    model, newer = hm.load("model.halfmoon"), examples.electricity(12)
+    (drawn,) = details["results"]["figures"]
+    assert drawn["ahead"]["values"] == pytest.approx(model.predict("load.csv"))
+    assert drawn["ahead"]["times"][0] - drawn["past"]["times"][-1] == pytest.approx(1 / 24)
+    assert session.predict_file(1, as_file(newer))["figure"]["ahead"]["values"] == pytest.approx(model.predict(newer))
+    exec(details["repeat"]["python"], names := {})
+    assert names["result"].model.predict(newer) == pytest.approx(model.predict(newer))

@@ -135,6 +135,7 @@ def test_a_class_that_comes_late_is_drawn_and_counts_as_wrong():
     assert scene["classes"] == ["high", "late", "low"]
     assert train(tab, chosen)["sides"][0]["score"] == 5 / 40
     notices = " ".join(notice["en"] for notice in scene["notices"])
+    assert scene["options"] == ["split_by"]
     assert all(words in notices for words in ("latest 40 rows", "median: b (1)", "class late"))
 
 

@@ -1,18 +1,21 @@
 """The files that can be taken away. Each is written to a temporary folder, read back, and gone before it is sent."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
 from halfmoon import checks
 from halfmoon.app import repeat
+from halfmoon.app.job import Outcome
 from halfmoon.app.runs import Run
 from halfmoon.errors import InputError
+from halfmoon.evaluation.outputs import MODEL, REPORT
 from halfmoon.export import FORMATS, export
 from halfmoon.model import Model
 from halfmoon.tables.writing import Output
-from halfmoon.web.uploads import File
+from halfmoon.web.uploads import File, scratch_folder
 
-MODEL, REPORT = "model.halfmoon", "report.html"
+_FIGURES = "figures.zip"
 
 
 def _formats(model: Any) -> list[str]:
@@ -21,12 +24,11 @@ def _formats(model: Any) -> list[str]:
 
 def _files(run: Run) -> dict[str, str]:
     """Each one's file name, by what the page calls it."""
-    files = {"model": MODEL}
-    if run.outcome and run.source:
-        files["report"] = REPORT
-        files |= {Path(name).stem.replace("-", "_"): name for name in run.outcome.tables()}
-        files["table"] = run.source.files["table"].name
-    return files
+    if not (run.outcome and run.source):
+        return {"model": MODEL}
+    return {Path(name).stem: name for name in [*run.outcome.files(), _FIGURES]} | {
+        "table": run.source.files["table"].name
+    }
 
 
 def offers(run: Run) -> dict[str, Any]:
@@ -44,6 +46,14 @@ def _predictions(run: Run, suffix: str, language: str) -> File:
     return File.written_by(run.predicted.output(language).write, name)
 
 
+def _report(outcome: Outcome, language: str) -> dict[str, File]:
+    """The page, and the folder of figures that is written beside it."""
+    with scratch_folder() as folder:
+        outcome.write_report(folder / REPORT, language)
+        shutil.make_archive(str(folder / "figures"), "zip", folder / "figures")
+        return {Path(name).stem: File(name, (folder / name).read_bytes()) for name in (REPORT, _FIGURES)}
+
+
 def prepare(run: Run, what: str, language: str) -> File:
     model, outcome, files = run.model, run.outcome, _files(run)
     if what == "answers" and run.optimum:
@@ -52,13 +62,15 @@ def prepare(run: Run, what: str, language: str) -> File:
     if what.startswith("predicted."):
         return _predictions(run, Path(what).suffix, language)
     if what in FORMATS:
-        return File.written_by(lambda path: export(model, what, path), f"model{FORMATS[what].suffix}")
+        return File.written_by(
+            lambda path: export(model, what, path, language=language), f"model{FORMATS[what].suffix}"
+        )
     if what == "model" or not (outcome and run.source):
         return File.written_by(model.save, MODEL)
     if what == "table":
         return run.source.files["table"]
-    if what != "report":
+    if what not in ("report", "figures"):
         return File.written_by(lambda path: outcome.write_tables(path.parent, language), files[what])
     if language not in run.reports:
-        run.reports[language] = File.written_by(lambda path: outcome.write_report(path, language), REPORT)
-    return run.reports[language]
+        run.reports[language] = _report(outcome, language)
+    return run.reports[language][what]

@@ -1,5 +1,6 @@
 """A model's predictions along each input, and over two, through a point that the user moves."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,7 +32,9 @@ def _input(column: Column, typical: float) -> dict[str, Any]:
     if isinstance(column, Category):
         return {"name": column.name, "labels": list(map(str, column.labels)), "typical": int(typical)}
     facts = {"span": _span(column), "isDate": column.kind == "date", "isWhole": column.is_whole}
-    return {"name": column.name, "typical": round(typical) if column.is_whole else typical} | facts
+    decimals = 0 if column.is_whole else 3 - math.floor(math.log10(np.ptp(_span(column)) or 1))
+    typical = min(max(round(typical, decimals), column.low), column.high)
+    return {"name": column.name, "typical": typical} | facts
 
 
 def describe(model: Model, importance: dict[str, float]) -> dict[str, Any]:
@@ -42,6 +45,8 @@ def describe(model: Model, importance: dict[str, float]) -> dict[str, Any]:
         "inputs": list(map(_input, model.schema.columns, typical_point(model).tolist())),
         "order": ranked if len(order) > _MOST_CURVES else order,
         "ranked": ranked,
+        "hasIntervals": bool(model.intervals),
+        "knowsRows": model.domain is not None,
         "target": model.targets[0],
         "isClasses": isinstance(head, Classes),
         "outputs": list(map(str, head.labels)) if isinstance(head, Classes) else model.targets,

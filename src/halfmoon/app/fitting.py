@@ -1,38 +1,29 @@
 """Fitting a table: the columns' roles beforehand, and the scores and figures afterwards."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from halfmoon.app.job import TARGETS, Job, Outcome, Plan, Score, Values
+from halfmoon.app.job import MOST_FIGURES, TARGETS, Job, Outcome, Plan, Results, Score, Values, label_of, spelled
 from halfmoon.dataset import GROUP, Dataset
 from halfmoon.dataset.fields import spaced
 from halfmoon.evaluation import Evaluation, account, evaluate_dataset, outputs
 from halfmoon.fitting import read_dataset
-from halfmoon.messages import Message, amount, listed
+from halfmoon.messages import Message, listed
 from halfmoon.model import Model
 from halfmoon.monitor import Monitor
+from halfmoon.options import names_in
 from halfmoon.options.fitting import CLASSIFICATION, REGRESSION, Fitting, Roles, Testing
 from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
 from halfmoon.tables.table import Table
-from halfmoon.web.wording import worded
+from halfmoon.web.wording import as_control
 
-_MOST_POINTS, _MOST_FIGURES, _MOST_CLASSES = 1500, 4, 12
-_MEASURES = {
-    REGRESSION: {"rmse": Message("RMSE"), "r2": Message("R²"), "mae": Message("MAE")},
-    CLASSIFICATION: {
-        "accuracy": Message("Accuracy"),
-        "balanced_accuracy": Message("Balanced accuracy"),
-        "log_loss": Message("Log loss"),
-    },
-}
-
-
-def _spelled(measure: str, value: float | None) -> str:
-    return f"{value:.1%}" if value is not None and measure.endswith("accuracy") else amount(value)
+_MOST_POINTS, _MOST_CLASSES = 1500, 12
+_SHOWN = {REGRESSION: ("rmse", "r2", "mae"), CLASSIFICATION: ("accuracy", "balanced_accuracy", "log_loss")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,26 +31,23 @@ class Fitted(Outcome):
     evaluation: Evaluation
     model: Model
 
-    def _score(self, measure: str, label: Message, target: str) -> Score:
+    def _score(self, measure: str, target: str) -> Score:
+        label = label_of(measure, target, len(self.model.targets))
+
         def figure(part: str) -> str:
             scores = self.evaluation.scores[part]
-            return _spelled(measure, (scores["by_target"][target] if "by_target" in scores else scores)[measure])
+            return spelled(measure, (scores["by_target"][target] if "by_target" in scores else scores)[measure])
 
         if ends := self.evaluation.verdicts[target].ranges.get(measure):
-            low, high = (_spelled(measure, end) for end in ends)
+            low, high = (spelled(measure, end) for end in ends)
             return Score(label, figure("test"), Message("95% confidence: {low} to {high}", low=low, high=high))
         others = Message("linear {linear}; guessing {guess}", linear=figure("baseline"), guess=figure("guess"))
         return Score(label, figure("test"), others)
 
     def scores(self) -> list[Score]:
-        measures, targets = _MEASURES[self.model.task], self.model.targets
-        if len(targets) == 1:
-            return [self._score(measure, label, targets[0]) for measure, label in measures.items()]
-        return [
-            self._score(measure, Message("{label}: {value}", label=measures[measure], value=target), target)
-            for target in targets[:_MOST_FIGURES]
-            for measure in ("rmse", "r2")
-        ]
+        targets = self.model.targets
+        measures = _SHOWN[self.model.task][: None if len(targets) == 1 else 2]
+        return [self._score(measure, target) for target in targets[:MOST_FIGURES] for measure in measures]
 
     def _scatter(self, k: int) -> dict[str, Any]:
         test = self.evaluation.predictions["test"]
@@ -82,28 +70,24 @@ class Fitted(Outcome):
             "total": len(names),
         }
 
-    def results(self) -> dict[str, Any]:
+    def results(self) -> Results:
         if self.model.task == CLASSIFICATION:
             figures = [self._confusion()]
         else:
-            figures = [self._scatter(k) for k in range(min(len(self.model.targets), _MOST_FIGURES))]
-        warnings = list(map(worded, account.verdicts(self.evaluation)))
-        lines = [(heading and worded(heading), worded(text)) for heading, text in account.results(self.evaluation)]
-        return {
-            "warnings": warnings,
-            "figures": figures,
-            "importance": list(self.evaluation.importance.items()),
-            "notes": [line for line in lines if line[1] not in warnings],
-        }
+            figures = [self._scatter(k) for k in range(min(len(self.model.targets), MOST_FIGURES))]
+        evaluation = self.evaluation
+        return Results(
+            list(account.verdicts(evaluation)), figures, evaluation.importance, list(account.results(evaluation))
+        )
 
-    def tables(self) -> list[str]:
-        return [name for name in outputs.file_names(self.evaluation.dataset) if name.endswith(".csv")]
+    def files(self) -> list[str]:
+        return outputs.file_names(self.evaluation.dataset)
 
     def write_tables(self, folder: Path, language: str) -> None:
         outputs.write_tables(self.evaluation, folder, language)
 
     def write_report(self, path: Path, language: str) -> None:
-        self.evaluation.write_report(path, language)
+        self.evaluation.write_report(path, language, spell=partial(as_control, language), progress=False)
 
 
 def _roles(dataset: Dataset, keywords: Values) -> dict[str, str]:
@@ -122,6 +106,7 @@ def _roles(dataset: Dataset, keywords: Values) -> dict[str, str]:
 class TableJob(Job):
     kinds = (Recipe, Fitting, Testing, Roles, Reading)
     main = ("effort", "single")
+    unplanned = frozenset(names_in(Recipe, Fitting, Testing)) - {"preset"}
     role_options: ClassVar = {
         **dict.fromkeys(["target", REGRESSION, CLASSIFICATION, "also"], "target"),
         **{"labels": "categorical", "input": "inputs", "group": "group", "time": "time", "ignore": "ignore"},
@@ -133,8 +118,8 @@ class TableJob(Job):
     def plan(self, table: Table, keywords: Values) -> Plan:
         dataset = read_dataset(table, **keywords)
 
-        def carry_out(monitor: Monitor, more: Values) -> Fitted:
-            evaluation = evaluate_dataset(dataset, keywords | more, monitor)
+        def carry_out(monitor: Monitor, latest: Values) -> Fitted:
+            evaluation = evaluate_dataset(dataset, latest, monitor)
             return Fitted(evaluation, evaluation.model)
 
         targets = [field.name for field in dataset.targets]

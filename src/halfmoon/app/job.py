@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from halfmoon.messages import Message
+from halfmoon.evaluation.account import Line
+from halfmoon.messages import Message, amount
 from halfmoon.monitor import Monitor
 from halfmoon.options import declarations, names_in
 from halfmoon.options.reading import Reading
@@ -19,10 +20,40 @@ Values = dict[str, Any]  # of options, by name
 _NETWORK = ("hidden", "activation", "optimizer", "init", "weight_decay", "learning_rate", "batch_size", "epochs")
 
 
+MOST_FIGURES = 4  # of targets, on the results screen; the report has them all
+_MEASURES = {
+    "rmse": Message("RMSE"),
+    "r2": Message("R²"),
+    "mae": Message("MAE"),
+    "mape": Message("MAPE"),
+    "accuracy": Message("Accuracy"),
+    "balanced_accuracy": Message("Balanced accuracy"),
+    "log_loss": Message("Log loss"),
+}
+
+
+def label_of(measure: str, target: str, targets: int) -> Message:
+    return (
+        _MEASURES[measure] if targets == 1 else Message("{measure} of {name}", measure=_MEASURES[measure], name=target)
+    )
+
+
+def spelled(measure: str, value: float | None) -> str:
+    is_share = measure in ("mape", "accuracy", "balanced_accuracy")
+    return f"{value:.1%}" if is_share and value is not None else amount(value)
+
+
 class Score(NamedTuple):
     label: Message
     text: str
     remark: Message | None = None
+
+
+class Results(NamedTuple):
+    warnings: list[Message]
+    figures: list[dict[str, Any]]  # each with the `kind` that draws it
+    importance: dict[str, float]
+    lines: list[Line]
 
 
 class Outcome(ABC):
@@ -35,12 +66,11 @@ class Outcome(ABC):
         """The headline first."""
 
     @abstractmethod
-    def results(self) -> dict[str, Any]:
-        """The `warnings`, `figures`, `importance` and `notes` of the results screen."""
+    def results(self) -> Results: ...
 
     @abstractmethod
-    def tables(self) -> list[str]:
-        """The names of the files that `write_tables` writes."""
+    def files(self) -> list[str]:
+        """The names of the model, the report, and the tables that `write_tables` writes."""
 
     @abstractmethod
     def write_tables(self, folder: Path, language: str) -> None: ...
@@ -57,12 +87,13 @@ class Plan(NamedTuple):
     roles: dict[str, str]  # of every column
     left_out: dict[str, Message]
     notices: list[Message]
-    carry_out: Callable[[Monitor, Values], Outcome]  # the values are further keywords
+    carry_out: Callable[[Monitor, Values], Outcome]  # with the keywords as they then stand
 
 
 class Job(ABC):
     kinds: ClassVar[tuple[Any, ...]]  # its option classes
     main: ClassVar[tuple[str, ...]]  # the options that are always in view
+    unplanned: ClassVar[frozenset[str]] = frozenset()  # those that leave the plan as it is, which can be slow to make
     role_options: ClassVar[dict[str, str]]  # the option that gives a column each role
     python: ClassVar[str]  # a template, with {arguments}
 

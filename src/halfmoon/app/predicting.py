@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.app.explore import LEVEL
+from halfmoon.app.forecasting import figure
 from halfmoon.app.sheet import as_written
 from halfmoon.errors import InputError
 from halfmoon.messages import LANGUAGES, Message, listed
 from halfmoon.model import Model
 from halfmoon.model.heads import Classes
 from halfmoon.options.reading import Reading
+from halfmoon.series import SeriesModel
 from halfmoon.tables.reading import as_table, read_table
 from halfmoon.tables.table import Table
 from halfmoon.tables.writing import Output
@@ -30,6 +32,8 @@ def _columns(model: Any) -> list[tuple[str, Message]]:
     """The first columns of its frame."""
     if not (isinstance(model, Model) and isinstance(model.head, Classes)):
         ends = [("bound", Message("{level:.0%} low", level=LEVEL)), ("bound", Message("{level:.0%} high", level=LEVEL))]
+        if isinstance(model, Model) and not model.intervals:
+            ends = []
         return [
             one for name in model.targets for one in [("prediction", Message("Predicted {name}", name=name)), *ends]
         ]
@@ -88,7 +92,7 @@ class Predicted:
             reading = Reading(**forms.keywords(values, Reading), names=tuple(model.schema.names), fitted=model.reading)
             with file.on_disk() as path:
                 table = detach(read_table(path, reading))
-            return cls(file, values, *_predict(model, table))
+            return cls(file, values, *(_predict(model, table) if isinstance(model, Model) else _forecast(model, table)))
         except InputError as error:
             return cls(file, values, {"question": complaint(error)})
 
@@ -109,3 +113,23 @@ def _predict(model: Model, table: Table) -> tuple[dict[str, Any], Callable[[str]
         "remarks": list(map(worded, table.remarks)),
     }
     return preview, lambda language: Output(table, model.frame(values, LEVEL, language))
+
+
+def _forecast(model: SeriesModel, table: Table) -> tuple[dict[str, Any], Callable[[str], Output]]:
+    placed = model.read(table)
+    forecasts = {language: model.forecast(placed, LEVEL, language) for language in LANGUAGES}
+    ahead, past = forecasts["en"], placed.record.past()
+    history = model.schema.places(placed._replace(record=past), np.arange(len(past)))
+    history[model.targets[0]] = past.values[:, 0]
+    frames = {language: one.frame.head(_MOST_ROWS) for language, one in forecasts.items()}
+    places = ahead.places.head(_MOST_ROWS).astype(str).to_numpy().tolist()
+    preview = {
+        "names": list(ahead.places.columns),
+        "added": added_columns(model),
+        "lines": list(zip(places, result_rows(model, frames), strict=True)),
+        "rows": len(ahead.frame),
+        "cautions": int((ahead.frame["caution"] != "").sum()),
+        "remarks": list(map(worded, table.remarks)),
+        "figure": figure(model.targets[0], 0, history, ahead, LEVEL),
+    }
+    return preview, lambda language: forecasts[language].output(table)

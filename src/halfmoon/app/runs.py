@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from typing import Any, Self
 
 from halfmoon.app import explore, predicting
-from halfmoon.app.job import Outcome, Plan
+from halfmoon.app.job import Outcome, Plan, Results, Score
 from halfmoon.app.source import Source
 from halfmoon.errors import InputError
 from halfmoon.messages import Message, Option
@@ -24,7 +24,8 @@ class Run:
         self.outcome: Outcome | None = None
         self.predicted: predicting.Predicted | None = None  # the last other file
         self.optimum: Optimum | None = None  # and the last answers
-        self.reports: dict[str, File] = {}  # by language
+        self.reports: dict[str, dict[str, File]] = {}  # by language
+        self._scores: list[Score] = []
         self._failure: InputError | None = None
         self._progress = 0.0, Message("getting ready")
         self._began, self._ended = time.monotonic(), 0.0
@@ -35,17 +36,19 @@ class Run:
         if not source.plan:
             raise source.doubt or InputError("open a table first")
         run = cls(number, source.files["table"].name, source)
-        threading.Thread(target=run._work, args=[source.plan, source.files.get("test")], daemon=True).start()
+        threading.Thread(target=run._work, args=[source, source.plan], daemon=True).start()
         return run
 
     def _hear(self, fraction: float, stage: Message) -> None:
         self._progress = fraction, stage
 
-    def _work(self, plan: Plan, test: File | None) -> None:
+    def _work(self, source: Source, plan: Plan) -> None:
+        test = source.files.get("test")
         try:
             with test.on_disk() if test else nullcontext() as path:
-                outcome = plan.carry_out(self._monitor, {"test": path} if path else {})
-            self._ended, self.outcome = time.monotonic(), outcome
+                outcome = plan.carry_out(self._monitor, source.keywords | ({"test": path} if path else {}))
+            self._ended, self._scores = time.monotonic(), outcome.scores()
+            self.outcome = outcome
         except Cancelled:
             pass
         except InputError as error:
@@ -70,7 +73,6 @@ class Run:
         source, outcome, failure, (fraction, stage) = self.source, self.outcome, self._failure, self._progress
         targets = source.plan.targets if source and source.plan else self.model.targets
         settings = source.keywords if source else {}
-        scores = outcome.scores() if outcome else []
         return {
             "number": self.number,
             "title": ", ".join(targets[:3]),
@@ -85,7 +87,7 @@ class Run:
             "seconds": (self._ended or time.monotonic()) - self._began,
             "scores": [
                 {"label": worded(one.label), "text": one.text, "remark": one.remark and worded(one.remark)}
-                for one in scores
+                for one in self._scores
             ],
         }
 
@@ -93,6 +95,18 @@ class Run:
         results = self.outcome.results() if self.outcome else None
         described = None
         if isinstance(self.model, Model):
-            described = explore.describe(self.model, dict(results["importance"]) if results else {})
+            described = explore.describe(self.model, results.importance if results else {})
             described["added"] = predicting.added_columns(self.model)
-        return {"results": results, "model": described}
+        return {"results": results and _shown(results), "model": described}
+
+
+def _shown(results: Results) -> dict[str, Any]:
+    """The warnings are not repeated among the lines."""
+    warnings = list(map(worded, results.warnings))
+    lines = [(heading and worded(heading), worded(text)) for heading, text in results.lines]
+    return {
+        "warnings": warnings,
+        "figures": results.figures,
+        "importance": list(results.importance.items()),
+        "notes": [line for line in lines if line[1] not in warnings],
+    }

@@ -4,6 +4,7 @@ import asyncio
 import json
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,6 +14,7 @@ from aiohttp import web
 from halfmoon.app.session import MAX_UPLOAD_BYTES, Reply, Session, warm_up
 from halfmoon.app.source import JOBS
 from halfmoon.errors import InputError
+from halfmoon.monitor import Cancelled, Monitor
 from halfmoon.options.optimizing import Optimizing
 from halfmoon.web import forms
 from halfmoon.web.server import Site
@@ -33,7 +35,9 @@ class App(Site):
     static = Path(__file__).with_name("static")
 
     def __init__(self, port: int) -> None:
+        self._warming = Monitor()
         super().__init__(port)
+        self.application.on_shutdown.insert(0, self._stop_work)
         self._open: dict[str, Session] = {}
         self._closed: dict[str, Session] = {}  # the oldest first
         self.application.add_routes(
@@ -45,7 +49,14 @@ class App(Site):
         )
 
     def warm_up(self) -> None:
-        warm_up()
+        with suppress(Cancelled):
+            warm_up(self._warming)
+
+    async def _stop_work(self, _: web.Application) -> None:
+        """Or the program would not end until its fits did."""
+        self._warming.cancel()
+        for session in [*self._open.values(), *self._closed.values()]:
+            session.close()
 
     async def converse(self, request: web.Request, line: web.WebSocketResponse) -> None:
         """A tab that reloads gets its session back. A copy of an open tab has the same token, but starts afresh."""

@@ -10,9 +10,11 @@ from halfmoon.app.runs import Run
 from halfmoon.app.sheet import describe
 from halfmoon.app.source import JOBS, PLACES, Source
 from halfmoon.errors import InputError
+from halfmoon.fitting import fit
 from halfmoon.loading import load
 from halfmoon.messages import LANGUAGES
 from halfmoon.model import Model
+from halfmoon.monitor import Monitor
 from halfmoon.optimizing import find_optimum
 from halfmoon.options.optimizing import Optimizing
 from halfmoon.web import forms
@@ -156,9 +158,7 @@ class Session:
         return downloads.prepare(self._run(run), what, checks.choice("language", language, LANGUAGES))
 
 
-def warm_up() -> None:
+def warm_up(monitor: Monitor) -> None:
     """Load or compile the kernels of a fit while the user is still choosing a file."""
-    from halfmoon.fitting import fit
-
     table = examples.concrete(40)
-    fit(table, effort="quick", progress=False).predict(table)
+    fit(table, effort="quick", progress=monitor).predict(table)

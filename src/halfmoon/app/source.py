@@ -5,15 +5,17 @@ from typing import Any, Self
 
 from halfmoon import checks
 from halfmoon.app.fitting import TableJob
+from halfmoon.app.forecasting import SeriesJob
 from halfmoon.app.job import TARGETS, Job, Plan
 from halfmoon.errors import InputError
+from halfmoon.options import names_in
 from halfmoon.options.reading import Reading
 from halfmoon.tables.table import Table
 from halfmoon.web import forms
 from halfmoon.web.uploads import File, read_tables
 
 PLACES = ("table", "targets", "test")  # the files that a job may have
-JOBS: dict[str, Job] = {"fit": TableJob()}  # by the name of the command
+JOBS: dict[str, Job] = {"fit": TableJob(), "forecast": SeriesJob()}  # by the name of the command
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +38,12 @@ class Source:
             return replace(source, doubt=error)
         return replace(source, table=table)._planned()
 
-    def _planned(self) -> Self:
+    def _planned(self, unchanged: Plan | None = None) -> Self:
         if self.table is None:
             return self
         try:
-            return replace(self, plan=self.job.plan(self.table, self.keywords), doubt=None)
+            keywords = self.keywords
+            return replace(self, plan=unchanged or self.job.plan(self.table, keywords), doubt=None)
         except InputError as error:
             return replace(self, plan=None, doubt=error)
 
@@ -60,8 +63,9 @@ class Source:
         return replace(self, mode=mode)._planned()
 
     def with_options(self, values: dict[str, Any]) -> Self:
-        if all(values.get(name) == self.values.get(name) for name in forms.fields(Reading)):
-            return replace(self, values=values)._planned()
+        changed = {name for name in values | self.values if values.get(name) != self.values.get(name)}
+        if changed.isdisjoint(names_in(Reading)):
+            return replace(self, values=values)._planned(self.plan if changed <= self.job.unplanned else None)
         source = self.read(self.files, self.mode, values)
         if self.table is not None and source.table is not None and source.table.names != self.table.names:
             return replace(source, values=source._for_any_table())._planned()
@@ -96,5 +100,7 @@ class Source:
             lists["target"] = [one for one, its in self.plan.roles.items() if its in TARGETS and one != name]
         kept = {option: value for option, value in (self.values | lists).items() if value != []}
         values = self.job.assign(kept, name, role, self.plan)
+        if "target" in values:
+            values["target"] = [one for one in self.table.names if one in values["target"]]
         source = self.with_options(values)
         return source.with_options(self.job.insist(source.values, name, role, source.plan))

@@ -101,6 +101,7 @@ class Painter:
             "classes": list(map(str, self._problem.classes)),
             "task": head.task,
             "notices": list(map(worded, self._problem.notices)),
+            "options": [option.name for notice in self._problem.notices for option in notice.options()],
             "rows": [len(data.x), len(data.test_x)],
             "training": self._points(data.training, data.t),
             "test": self._points(data.test, data.test_t),

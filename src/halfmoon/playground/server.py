@@ -27,7 +27,6 @@ class Playground(Site):
     title = "The playground"
     usual_port = 8377
     static = Path(__file__).with_name("static")
-    longest_message = 2 * settings.MAX_UPLOAD_BYTES
 
     def warm_up(self) -> None:
         warm_up()

@@ -4,21 +4,24 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from halfmoon.activations import ACTIVATIONS
 from halfmoon.errors import InputError
 from halfmoon.messages import Message, Option
 from halfmoon.options import Declaration, declarations, typed
-from halfmoon.recipe import Recipe
+from halfmoon.recipe import STARTS, Recipe
 from halfmoon.web.wording import label, value_label, worded
 
 _PARSERS = {"whole": typed.value, "number": typed.value, "value": typed.value, "share": typed.share}
+_USUAL_CHOICES = {"activation": tuple(ACTIVATIONS), "init": STARTS}  # a menu, where a flag takes much else too
 
 
 def _field(option: Declaration, is_searched: bool) -> dict[str, Any]:
+    choices = option.choices or _USUAL_CHOICES.get(option.name, ())
     return {
         "kind": option.kind,
         "label": worded(label(option.name)),
         "help": worded(Message(option.help)),
-        "choices": [{"value": one, "text": worded(value_label(Option(option.name, one)))} for one in option.choices],
+        "choices": [{"value": one, "text": worded(value_label(Option(option.name, one)))} for one in choices],
         "default": None if is_searched else option.default,
     }
 

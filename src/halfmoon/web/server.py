@@ -20,6 +20,7 @@ from halfmoon.web.wording import complaint
 
 MAX_TABS = 8
 
+_LONGEST_MESSAGE = 20_000_000  # bytes, which hold the playground's largest file in base64
 _SHARED = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'", "Cache-Control": "no-cache"}
@@ -31,7 +32,6 @@ class Site(ABC):
     title: ClassVar[str]
     usual_port: ClassVar[int]  # the same each time, so that links can be passed round
     static: ClassVar[Path]
-    longest_message: ClassVar[int] = 2**16  # bytes, on the WebSocket
 
     def __init__(self, port: int) -> None:
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
@@ -41,7 +41,8 @@ class Site(ABC):
         self._warm.set_running_or_notify_cancel()  # a tab that closes while it waits must not cancel it
         threading.Thread(target=self._warm_up, daemon=True).start()
 
-        self.application = web.Application(middlewares=[web.middleware(lambda r, handler: self._guard(r, handler))])
+        guard = web.middleware(lambda request, handler: self._guard(request, handler))
+        self.application = web.Application(middlewares=[guard], client_max_size=_LONGEST_MESSAGE)
         self.application.add_routes([web.get("/socket", self._connect), web.get("/{name:[^/]*}", self._file)])
         self.application.on_shutdown.append(self._close_tabs)
 
@@ -76,7 +77,7 @@ class Site(ABC):
         return web.Response(body=path.read_bytes(), content_type=_TYPES[path.suffix], headers=_HEADERS)
 
     async def _connect(self, request: web.Request) -> web.WebSocketResponse:
-        line = web.WebSocketResponse(max_msg_size=self.longest_message, compress=False)
+        line = web.WebSocketResponse(max_msg_size=_LONGEST_MESSAGE, compress=False)
         await line.prepare(request)
         self._tabs.add(line)
         try:

@@ -18,21 +18,31 @@ def check_size(size: int, limit: int) -> None:
         raise InputError(problem, limit=limit // 10**6)
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="halfmoon-") as folder:
+        yield Path(folder)
+
+
+def _safe(name: str) -> str:
+    """A name that any file system takes, and that leads into no other folder."""
+    return re.sub(r'[\\/:*?"<>|\0-\x1f]', "_", name)[-60:].strip(". ") or "table"
+
+
 class File:
     def __init__(self, name: str, content: bytes) -> None:
-        self.name = re.sub(r'[\\/:*?"<>|\0-\x1f]', "_", name)[-80:].strip(". ") or "table"
-        self.content = content
+        self.name, self.content = _safe(name), content
 
     @classmethod
     def written_by(cls, write: Callable[[Path], object], name: str) -> "File":
-        with tempfile.TemporaryDirectory(prefix="halfmoon-") as folder:
-            write(path := Path(folder, cls(name, b"").name))
+        with scratch_folder() as folder:
+            write(path := folder / _safe(name))
             return cls(name, path.read_bytes())
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="halfmoon-") as folder:
-            path = Path(folder, self.name)
+        with scratch_folder() as folder:
+            path = folder / self.name
             path.write_bytes(self.content)
             yield path
 

@@ -53,12 +53,17 @@ _CHOICES = {
     "wild": {"blank": "treat as blank", "keep": "keep as they are"},
     "effort": {"quick": "quick", "normal": "normal", "thorough": "thorough"},
     "class_weight": {"balanced": "balanced"},
+    "init": {"ga": "genetic algorithm", "pso": "particle swarm"},
     "optimizer": {"sgd": "gradient descent", "lm": "Levenberg-Marquardt", "bayes": "Bayesian regularisation"},
 }
 
 
 def label(name: str) -> Message:
     return Message(_LABELS.get(name, name.replace("_", " ").capitalize()))
+
+
+def labelled(name: Message, value: Any) -> Message:
+    return Message("{label}: {value}", label=name, value=value)
 
 
 def value_label(option: Option) -> Message:
@@ -73,17 +78,19 @@ def value_label(option: Option) -> Message:
 
 def setting(option: Option) -> Message:
     """An option's label, with its value if it has one."""
+    if option == Option("transpose", False):
+        return Message("Samples in rows")
     if option.value is None or option.value is True:
         return label(option.name)
-    return Message("{label}: {value}", label=label(option.name), value=value_label(option))
+    return labelled(label(option.name), value_label(option))
 
 
-def spelled(language: str, option: Option) -> str:
+def as_control(language: str, option: Option) -> str:
     return f"“{setting(option).worded(language)}”"
 
 
 def worded(message: Message) -> Words:
-    words = {language: message.worded(language, partial(spelled, language)) for language in LANGUAGES}
+    words = {language: message.worded(language, partial(as_control, language)) for language in LANGUAGES}
     return words | {"en": words["en"].replace(" pass “", " choose “")}  # one passes a flag, but chooses a control
 
 

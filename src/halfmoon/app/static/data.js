@@ -3,7 +3,7 @@
 import { pickFile } from "./api.js";
 import { element, isOff, select, turnOff } from "./dom.js";
 import { say, sentence } from "./language.js";
-import { box, button, card, count, counted, fold, heading, notes, svg, text } from "./parts.js";
+import { box, button, card, count, counted, fold, heading, named, notes, svg, text } from "./parts.js";
 import { change, openFile, optionsForm, startRun, store } from "./store.js";
 
 function histogram(counts) {
@@ -18,9 +18,14 @@ function histogram(counts) {
 function columnHead({ name, place, role, roles, remark, counts }) {
   const choices = roles.map((one) => [one, say(`role_${one}`)]);
   const menu = select(choices, role, (chosen) => change("role", { place, role: chosen }), { id: `role-${place}`, ariaLabel: say("role_of", { name }) });
+  menu.onkeydown = (event) => {
+    if (!["ArrowUp", "ArrowDown"].includes(event.key) || !menu.showPicker) return;
+    event.preventDefault(); // or each role on the way would be given in turn
+    menu.showPicker();
+  };
   const shown = say(`role_${role}`);
   menu.style.minWidth = `${Math.max(shown.length * (/^[ -~]*$/.test(shown) ? 0.6 : 1) + 2.6, 6.6)}em`;
-  return element("th", { scope: "col" }, element("b", { title: name }, name), menu, histogram(counts), text("small", say(remark)));
+  return element("th", { scope: "col" }, named("b", name, 26), menu, histogram(counts), text("small", say(remark)));
 }
 
 /** `question` is shown at the cell `asked`: [row, column], whose row is null for a whole column. */

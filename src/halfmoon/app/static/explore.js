@@ -5,7 +5,7 @@ import { contourCard } from "./contour.js";
 import { element, select } from "./dom.js";
 import { say, sentence } from "./language.js";
 import { optimiserCard } from "./optimiser.js";
-import { amount, box, button, dated, icon, percent, text } from "./parts.js";
+import { amount, box, button, dated, icon, named, percent, text, widen } from "./parts.js";
 import { INKS, chart, legend, spanOf } from "./plot.js";
 import { runHeading } from "./results.js";
 import { store } from "./store.js";
@@ -37,7 +37,7 @@ function curveCard(input, place, view) {
       const edges = [-1, 1].map((side) => (curve.x[k] + (input.labels ? curve.x[k] + side : (curve.x[k + side] ?? curve.x[k]))) / 2);
       if (isDoubtful) axes.band(edges, [view.span[0], view.span[0]], [view.span[1], view.span[1]], "doubtful");
     });
-    if (!isClasses) {
+    if (view.hasIntervals) {
       const [low, high] = [curve.low[state.output], curve.high[state.output]];
       if (input.labels) curve.x.forEach((k, j) => axes.band([k - 0.22, k + 0.22], [low[j], low[j]], [high[j], high[j]]));
       else axes.band(curve.x, low, high);
@@ -64,27 +64,28 @@ function curveCard(input, place, view) {
   const typed = () => (input.isDate ? Date.parse(`${field.value.replace(" ", "T")}${field.value.length > 10 ? "Z" : ""}`) / 864e5 : Number(field.value.trim() || NaN));
   const field = input.labels
     ? select(input.labels.map((label, k) => [k, label]), null, (k) => move({ [place]: k }), { id })
-    : element("input", { id, type: "text", className: input.isDate ? "date" : "", inputMode: "decimal", onchange: () => move(Math.abs(typed()) < 1e100 ? { [place]: typed() } : {}) });
+    : element("input", { id, type: "text", inputMode: "decimal", onchange: () => move(Math.abs(typed()) < 1e100 ? { [place]: typed() } : {}) });
 
   const showValue = () => {
     const value = state.point[place], [low, high] = x.span;
     field.value = input.labels ? value : spelled(input, value);
+    widen(field);
     Object.assign(slider, { value: input.labels ? value : (slider.max * (value - low)) / (high - low), ariaValueText: spelled(input, value) });
   };
-  const label = element("label", { htmlFor: id, title: input.name }, input.name);
+  const label = named("label", input.name, 36, { htmlFor: id });
   return Object.assign(box("card curve", box("curve-head", label, field), drawing), { showValue, redraw: drawing.redraw });
 }
 
-function predictionParts({ profile, state, outputs, isClasses, target }) {
+function predictionParts({ profile, state, outputs, isClasses, target, knowsRows, hasIntervals }) {
   const { caution } = profile;
-  const verdict = box(caution ? "verdict doubt" : "verdict", icon(caution ? "caution" : "good"), text("p", sentence(caution ?? "no_caution")));
+  const verdict = box(caution ? "verdict doubt" : "verdict", icon(caution ? "caution" : "good"), text("p", sentence(caution ?? (knowsRows ? "no_caution" : "within_range"))));
   if (isClasses) {
     const share = say("probability_is", { share: percent(profile.values[profile.named]) });
     return [box("answer", text("h2", say("predicted_of", { name: target })), text("strong", outputs[profile.named]), text("span", share)), verdict];
   }
-  const k = state.output, width = 10 * (profile.high[k] - profile.low[k]) || undefined;
-  const [value, low, high] = [profile.values, profile.low, profile.high].map((values) => amount(values[k], width));
-  return [box("answer", text("h2", say("predicted_of", { name: outputs[k] })), text("strong", value), text("span", say("interval_is", { low, high }))), verdict];
+  const k = state.output, width = (hasIntervals && 10 * (profile.high[k] - profile.low[k])) || undefined;
+  const [value, low, high] = [profile.values, profile.low, profile.high].map((values) => values && amount(values[k], width, true));
+  return [box("answer", text("h2", say("predicted_of", { name: outputs[k] })), text("strong", value), hasIntervals && text("span", say("interval_is", { low, high }))), verdict];
 }
 
 export function exploreView(run, details) {
@@ -99,7 +100,7 @@ export function exploreView(run, details) {
   const refresh = latestOnly(async () => {
     const profile = (view.profile = await ask("profile", { run: run.number, point: state.point, shown }));
     if (!isClasses) {
-      const reach = spanOf(Object.values(profile.curves).flatMap((curve) => [...curve.low[state.output], ...curve.high[state.output]]), 0.03);
+      const reach = spanOf(Object.values(profile.curves).flatMap((curve) => [curve.values, curve.low, curve.high].flatMap((values) => values?.[state.output] ?? [])), 0.03);
       const before = view.span ?? details.model.spans[state.output] ?? reach; // it only grows, so that curves do not jump
       view.span = [Math.min(before[0], reach[0]), Math.max(before[1], reach[1])];
     }
@@ -132,7 +133,7 @@ export function exploreView(run, details) {
     prediction,
     box(
       "profiler",
-      box("", box("curves", ...cards), legend([...key, ...(isClasses ? [] : [["band", say("interval", { level: 90 })]]), ["doubtful", say("doubtful")], ["cursor", say("drag")]])),
+      box("", box("curves", ...cards), legend([...key, ...(view.hasIntervals ? [["band", say("interval", { level: 90 })]] : []), ["doubtful", say("doubtful")], ["cursor", say("drag")]])),
       contour,
     ),
     optimiserCard(view),

@@ -47,7 +47,7 @@ function drawRail() {
 
 function summaryOf({ failure, isOpened, scores: [first] }) {
   if (failure) return say("stopped");
-  return isOpened ? say("saved_model") : `${say(first.label)} ${first.text}`;
+  return isOpened ? say("saved_model") : say("titled", { kind: say(first.label), name: first.text });
 }
 
 async function draw() {

@@ -6,7 +6,7 @@ import { spelled } from "./explore.js";
 import { repeated } from "./export.js";
 import { Form } from "./forms.js";
 import { language, say } from "./language.js";
-import { amount, box, button, card, fold, grid, icon, notes, text } from "./parts.js";
+import { amount, box, button, card, fold, grid, icon, named, notes, text } from "./parts.js";
 import { chart, legend, spanOf } from "./plot.js";
 import { store } from "./store.js";
 
@@ -89,7 +89,7 @@ export function optimiserCard(view) {
   };
   const chip = (input, k) => {
     const onchange = ({ target }) => asked.held[target.checked ? "add" : "delete"](k);
-    return element("label", {}, element("input", { id: `hold-${k}`, type: "checkbox", checked: asked.held.has(k), onchange }), input.name);
+    return element("label", {}, element("input", { id: `hold-${k}`, type: "checkbox", checked: asked.held.has(k), onchange }), named("span", input.name, 28));
   };
   const where = form.control("where");
   $("input", where).placeholder = say("where_example", { example: `${names[0]} >= ${isClasses ? 0.9 : +((spans[0][0] + spans[0][1]) / 2).toPrecision(2)}` });

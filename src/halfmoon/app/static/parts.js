@@ -52,17 +52,33 @@ export function grid(names, rows, className = "") {
   return element("div", { className: "scroller", tabIndex: 0 }, table);
 }
 
+/** Cut in the middle, since long names often differ only at the end. A Chinese character counts as two letters. */
+export function shortened(words, most) {
+  const letters = [...words], room = Math.floor((most * letters.length) / words.replace(/[\u2e80-\uffef]/g, "..").length);
+  if (!(letters.length > room)) return words;
+  const tail = Math.floor((room - 1) / 2);
+  return `${letters.slice(0, Math.max(room - 1 - tail, 1)).join("")}…${letters.slice(letters.length - tail).join("")}`;
+}
+
+/** A name that may be long, with the whole of it under the pointer. */
+export const named = (tag, name, most, properties = {}) => element(tag, { title: name, ...properties }, shortened(name, most));
+
+/** Widens a box to show all of its value. */
+export function widen(input) {
+  input.style.minWidth = `max(5.4rem, ${Math.min(input.value.length, 24) + 2.5}ch)`;
+}
+
 export const count = (number) => number.toLocaleString("en");
 export const counted = (key, number) => say(number === 1 ? `one_${key}` : `${key}s`, { count: count(number) });
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 /** To four figures, or as many more as tell apart values that are `span` apart. An exponent only at the extremes. */
-export function amount(value, span = Math.abs(value)) {
+export function amount(value, span = Math.abs(value), keepsZeros = false) {
   if (value === null) return "–";
   const size = Math.abs(value);
   if (size && (size < 1e-5 || size >= 1e12)) return value.toExponential(3);
   const decimals = Math.min(Math.max(3 - Math.floor(Math.log10(Math.min(span, size) || size || 1)), 0), 12);
-  return (+value.toFixed(decimals)).toLocaleString("en", { maximumFractionDigits: decimals, useGrouping: size >= 1e4 });
+  return (+value.toFixed(decimals)).toLocaleString("en", { minimumFractionDigits: keepsZeros ? decimals : 0, maximumFractionDigits: decimals, useGrouping: size >= 1e4 });
 }
 
 /** From days since 1970; with the time of day, if it has one. */

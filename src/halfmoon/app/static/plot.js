@@ -1,17 +1,18 @@
 // Charts in SVG, drawn in CSS pixels so that their text is the page's own size.
 
 import { element } from "./dom.js";
-import { amount, dated, svg } from "./parts.js";
+import { amount, dated, shortened, svg } from "./parts.js";
 
 export const INKS = 9; // the classes ink-k and stroke-k in the style sheet
 const DATE_STEPS = [1 / 1440, 1 / 96, 1 / 24, 1 / 4, 1 / 2, 1, 2, 7, 14, 28, 91, 182, 365];
 
-/** About `wanted` round values within a span. */
+/** About `wanted` round values within a span, and at least two. */
 export function ticks([low, high], wanted, isDate = false) {
   const rough = (high - low) / Math.max(wanted, 1), power = 10 ** Math.floor(Math.log10(rough));
   const step = (isDate && DATE_STEPS.find((one) => one >= rough)) || power * [1, 2, 5, 10].find((one) => one * power >= rough * 0.9);
   const first = Math.ceil(low / step - 1e-9);
-  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => (first + k) * step);
+  const found = Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => (first + k) * step);
+  return found.length < 2 && wanted < 8 ? ticks([low, high], wanted + 0.4, isDate) : found;
 }
 
 export function spanOf(values, margin = 0.05) {
@@ -21,20 +22,20 @@ export function spanOf(values, margin = 0.05) {
   return [low - room, high + room];
 }
 
-const shortened = (words, most) => (words.length > most ? `${words.slice(0, Math.max(most - 1, 1))}…` : words);
-
 /** An axis is {span, title?, isDate?, labels?}. Labels stand at 0, 1, 2 and so on. */
 class Plot {
   constructor(width, height, x, y) {
     const letter = parseFloat(getComputedStyle(document.documentElement).fontSize) * 0.8;
     const marks = (axis, room, each) => {
       if (axis.labels) {
-        const every = Math.ceil((axis.labels.length * 2.4 * letter) / room), most = Math.floor((room * every) / axis.labels.length / (0.62 * letter));
-        return axis.labels.map((label, k) => [k, shortened(label, Math.min(most, 12))]).filter(([k]) => k % every === 0);
+        const every = Math.ceil((axis.labels.length * (each ? 1.1 : 3.4) * letter) / room), most = Math.floor((room * every) / axis.labels.length / (0.62 * letter));
+        return axis.labels.map((label, k) => [k, shortened(label, each ? 12 : most)]).filter(([k]) => k % every === 0);
       }
       const spell = (value) => (axis.isDate ? dated(value) : amount(value, axis.span[1] - axis.span[0]));
       const longest = Math.max(...ticks(axis.span, 3, axis.isDate).map((value) => spell(value).length));
-      return ticks(axis.span, Math.max(room / (each ?? Math.max(0.75 * longest + 1, 4.2)) / letter, 1.5), axis.isDate).map((value) => [value, spell(value)]);
+      const gap = letter * (each ?? Math.max(0.75 * longest + 1, 4.2)), found = ticks(axis.span, Math.max(room / gap, 1.5), axis.isDate);
+      const crowded = !each && (room * (found[1] - found[0])) / (axis.span[1] - axis.span[0]) < 0.78 * letter * longest;
+      return found.filter((_, k) => !(crowded && k % 2)).map((value) => [value, spell(value)]);
     };
     const [top, bottom] = [letter / 2, height - letter * (x.title ? 3.2 : 1.6)];
     const upright = marks(y, bottom - top, 3.2);

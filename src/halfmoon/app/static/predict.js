@@ -5,7 +5,7 @@ import { element } from "./dom.js";
 import { spelled } from "./explore.js";
 import { Form } from "./forms.js";
 import { language, say, sentence } from "./language.js";
-import { amount, box, button, card, counted, fold, grid, icon, notes, percent, text } from "./parts.js";
+import { amount, box, button, card, counted, fold, grid, icon, notes, percent, text, widen } from "./parts.js";
 import { forecast, runHeading } from "./results.js";
 import { store } from "./store.js";
 
@@ -16,7 +16,7 @@ function resultCell(kind, value) {
   if (value === null) return "";
   if (kind === "caution") return text("span", sentence(value), "words doubt");
   if (kind === "probability") return percent(value);
-  return text(kind === "bound" ? "span" : "b", kind === "class" ? value : amount(value));
+  return text(kind === "bound" ? "span" : "b", kind === "class" ? value : amount(value, undefined, true));
 }
 
 /** A table's own cells and the added ones. After many columns the predictions would be out of sight, so they go first. */
@@ -40,11 +40,13 @@ function typedCard(run, details) {
   const field = (row, column) => {
     const onchange = ({ target }) => {
       rows[row][column] = target.value;
+      widen(target);
       refresh();
     };
     const ariaLabel = say("typed_cell", { name: inputs[column].name, row: row + 1 });
     const made = element("input", { id: `typed-${row}-${column}`, type: "text", value: rows[row][column], ariaLabel, onchange, onpaste: paste(row, column) });
     if (inputs[column].labels) made.setAttribute("list", `labels-${column}`);
+    widen(made);
     return made;
   };
   const lists = inputs.flatMap(({ labels }, k) => (labels ? [element("datalist", { id: `labels-${k}` }, ...labels.map((label) => new Option(label)))] : []));

@@ -3,7 +3,7 @@
 import { address, ask, save } from "./api.js";
 import { $, element } from "./dom.js";
 import { language, say, sentence } from "./language.js";
-import { amount, box, button, card, count, grid, heading, icon, percent, text } from "./parts.js";
+import { amount, box, button, card, count, grid, heading, icon, named, percent, text } from "./parts.js";
 import { chart, legend, spanOf } from "./plot.js";
 import { absorb, go, optionsForm, store } from "./store.js";
 
@@ -82,7 +82,7 @@ function importance(shares) {
   const rows = shares.flatMap(([name, share]) => {
     const bar = element("i");
     bar.style.width = `${(100 * Math.max(share, 0)) / most}%`;
-    return [element("dt", { title: name }, name), element("dd", {}, box("bar", bar), percent(share))];
+    return [named("dt", name, 28), element("dd", {}, box("bar", bar), percent(share))];
   });
   return card(say("importance"), "", element("dl", { className: "bars" }, ...rows));
 }
@@ -103,8 +103,15 @@ function comparison(current) {
   return card(say("comparison"), "", grid([say("model"), text("span", say("settings"), "words"), ...labels, say("seconds")], runs.map(row), "comparison"));
 }
 
-export function resultsView(run, { results }) {
-  const top = runHeading("results", run, button("remove", say("remove_model"), () => remove(run, "results")), !run.isSeries && button("to-explore", say("explore"), () => go("explore"), "primary"));
+export function resultsView(run, { results, downloads }) {
+  const saveForecast = () => save("download", { run: run.number, what: "forecast", language });
+  const top = runHeading(
+    "results",
+    run,
+    button("remove", say("remove_model"), () => confirm(say("sure", run)) && remove(run, "results")),
+    !run.isSeries && button("to-explore", say("explore"), () => go("explore"), "primary"),
+    downloads.some((one) => one.what === "forecast") && button("save-forecast", [icon("export"), say("save_forecast")], saveForecast, "primary"),
+  );
   if (!results) return [top, card(null, "", text("p", say("no_scores"))), comparison(run)];
   const tile = ({ label, text: value, remark }) => box("card tile", text("h2", say(label)), text("strong", value), remark && text("small", say(remark)));
   const figures = results.figures.map((figure) => ({ scatter, confusion, forecast })[figure.kind](figure));

@@ -69,8 +69,12 @@ function showControls() {
   $("#reading").hidden = !ownTable;
   $("#file-name").textContent = ownTable ? file.name : "";
   $("#notices").replaceChildren(...(rows?.scene.notices ?? []).map((notice) => element("li", {}, sentence(notice))));
-  const names = Object.keys(reading.fields).filter((name) => reading.fields[name].kind !== "columns" || name in reading.values);
-  keepingFocus(() => $("#reading-controls").replaceChildren(...names.map((name) => reading.control(name))));
+  const isNamed = (name) => ownTable && (name in reading.values || rows?.scene.options.includes(name)); // those stay in view
+  const names = Object.keys(reading.fields).filter((name) => isNamed(name) || reading.fields[name].kind !== "columns");
+  keepingFocus(() => {
+    $("#noticed-controls").replaceChildren(...names.filter(isNamed).map((name) => reading.control(name)));
+    $("#reading-controls").replaceChildren(...names.filter((name) => !isNamed(name)).map((name) => reading.control(name)));
+  });
   showLessons(greeting.lessons, controls.values.lesson, () => {
     controls.set("lesson", "");
     $("#data").focus();

@@ -74,7 +74,7 @@ learn({
   boundary: ["Boundary of seed {seed}", "种子 {seed} 的决策边界"],
   fit: ["Fit of seed {seed}", "种子 {seed} 的拟合"],
   seed: ["Seed {seed}", "种子 {seed}"],
-  seeds: ["16 random starts: choose one", "16 组随机初值：任选一个"],
+  seeds: ["16 random starts, with their loss", "16 组随机初值及其训练损失"],
   loss: ["Loss", "损失"],
   epochs: ["epoch", "轮次"],
   epoch: ["epoch {epochs}", "第 {epochs} 轮"],
@@ -122,4 +122,4 @@ learn({
 export { say };
 
 /** A choice in words, or as it is spelled if it has none. */
-export const wordFor = (setting, value) => (knows(`${setting}=${value}`) ? say(`${setting}=${value}`) : value || say("automatic"));
+export const wordFor = (setting, value) => (knows(`${setting}=${value}`) ? say(`${setting}=${value}`) : value || say("unset"));

@@ -17,10 +17,10 @@ export class Form {
     this.changed(name);
   }
 
-  /** An answer adds to a list, since earlier answers still hold. */
+  /** An answer adds to a list, since earlier answers still hold; but it names the targets anew. */
   answer({ name, value }) {
-    const isList = LISTS.includes(this.fields[name].kind);
-    this.set(name, isList ? [...new Set([this.values[name] ?? [], value].flat())] : value);
+    const earlier = name === "target" ? [] : (this.values[name] ?? []);
+    this.set(name, LISTS.includes(this.fields[name].kind) ? [...new Set([earlier, value].flat())] : value);
   }
 
   /** `place` tells it from the same option's control elsewhere on the page. */
@@ -34,7 +34,7 @@ export class Form {
 
   input(name, field, value) {
     const menu = (choices) => {
-      const usual = field.default === null ? [[undefined, say("automatic")]] : [];
+      const usual = field.default === null ? [[undefined, say("unset")]] : [];
       return select([...usual, ...choices], value ?? field.default ?? undefined, (chosen) => this.set(name, chosen === field.default ? undefined : chosen));
     };
     if (typeof field.default === "boolean") {
@@ -50,7 +50,7 @@ export class Form {
     }
     const typed = (text) => (field.kind === "texts" ? text.split(/[;；]/).map((part) => part.trim()).filter(Boolean) : text.trim());
     const shown = field.kind === "texts" ? value?.join("; ") : value;
-    return element("input", { type: "text", value: shown ?? "", placeholder: field.default ?? say("automatic"), onchange: ({ target }) => this.set(name, typed(target.value)) });
+    return element("input", { type: "text", value: shown ?? "", placeholder: field.default ?? say("unset"), onchange: ({ target }) => this.set(name, typed(target.value)) });
   }
 
   /** The parts of a complaint from wording.py: its text, a button for each answer, and a control for each option. */

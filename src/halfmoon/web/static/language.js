@@ -1,7 +1,7 @@
 // The page's language. Its own words are pairs of English and Chinese; the server's come as {en, zh}.
 
 const WORDS = {
-  automatic: ["automatic", "自动"],
+  unset: ["default", "默认"],
   yes: ["yes", "是"],
   no: ["no", "否"],
   copy: ["Copy", "复制"],
