@@ -155,6 +155,13 @@ def test_a_contour_has_a_line_for_each_setting_of_the_second_input(fitted):
     assert found["values"][2][-1] == pytest.approx(fitted.profile(1, point, [0])["values"][0])
 
 
+def test_a_bare_network_predicts_without_intervals():
+    network = hm.Network([[[1.0, -2.0]]], [[0.5]], ["linear"])
+    session = Session()
+    assert not session.open_model(File.written_by(hm.wrap(network).save, "bare.halfmoon"))["runs"][0]["canExplore"]
+    assert session.predict_rows(1, [(1, ["3", "1"])])["rows"] == [[1.5, None]]
+
+
 def test_a_long_file_outlives_its_temporary_copy(fitted):
     long = pd.concat([MIXES] * 600)
     assert fitted.predict_file(1, as_file(long))["rows"] == len(long)

@@ -12,6 +12,7 @@ from halfmoon.model import Model
 from halfmoon.model.heads import Classes, Quantities
 from halfmoon.model.profiles import profiles, surface, typical_point
 from halfmoon.model.schema import Category, Column, Quantity
+from halfmoon.model.transforms import FLAT
 from halfmoon.web.wording import worded
 
 LEVEL = 0.9  # of the intervals
@@ -26,6 +27,15 @@ def plain(values: Array) -> Any:
 
 def _span(column: Quantity) -> tuple[float, float]:
     return (column.low, column.high) if column.high > column.low else (column.low - 1, column.low + 1)
+
+
+def _has_range(column: Column) -> bool:
+    """A network that was wrapped without its table may have none."""
+    return isinstance(column, Category) or column.high < FLAT
+
+
+def can_explore(model: Any) -> bool:
+    return isinstance(model, Model) and all(map(_has_range, model.schema.columns))
 
 
 def _input(column: Column, typical: float) -> dict[str, Any]:
@@ -50,7 +60,7 @@ def describe(model: Model, importance: dict[str, float]) -> dict[str, Any]:
         "target": model.targets[0],
         "isClasses": isinstance(head, Classes),
         "outputs": list(map(str, head.labels)) if isinstance(head, Classes) else model.targets,
-        "spans": list(map(_span, head.columns)) if isinstance(head, Quantities) else [],
+        "spans": [_span(one) if _has_range(one) else None for one in head.columns] if isinstance(head, Quantities) else [],
     }
 
 

@@ -73,6 +73,8 @@ class Run:
         source, outcome, failure, (fraction, stage) = self.source, self.outcome, self._failure, self._progress
         targets = source.plan.targets if source and source.plan else self.model.targets
         settings = source.keywords if source else {}
+        if source and "test" in source.files and source.mode == "fit":
+            settings["test"] = source.files["test"].name
         return {
             "number": self.number,
             "title": ", ".join(targets[:3]),
@@ -80,6 +82,7 @@ class Run:
             "settings": [worded(setting(Option(*one))) for one in settings.items() if one[0] not in ("target", "task")],
             "isOpened": not source,
             "isSeries": source.mode == "forecast" if source else not isinstance(self.model, Model),
+            "canExplore": bool(outcome or self._opened) and explore.can_explore(self.model),
             "isRunning": bool(source and not outcome and not failure),
             "failure": failure and complaint(failure),
             "fraction": fraction,

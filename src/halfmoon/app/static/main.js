@@ -20,7 +20,7 @@ const VIEWS = {
   data: { show: dataView, isOffered: () => Boolean(store.source) },
   results: { show: resultsView, isOffered: (run) => Boolean(run), ofRun: true },
   report: { show: reportView, isOffered: (run) => isDone(run) && !run.isOpened, ofRun: true },
-  explore: { show: exploreView, isOffered: (run) => isDone(run) && !run.isSeries, ofRun: true },
+  explore: { show: exploreView, isOffered: (run) => isDone(run) && run.canExplore, ofRun: true },
   predict: { show: predictView, isOffered: isDone, ofRun: true },
   export: { show: exportView, isOffered: isDone, ofRun: true },
 };

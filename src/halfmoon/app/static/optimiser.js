@@ -92,7 +92,7 @@ export function optimiserCard(view) {
     return element("label", {}, element("input", { id: `hold-${k}`, type: "checkbox", checked: asked.held.has(k), onchange }), named("span", input.name, 28));
   };
   const where = form.control("where");
-  $("input", where).placeholder = say("where_example", { example: `${names[0]} >= ${isClasses ? 0.9 : +((spans[0][0] + spans[0][1]) / 2).toPrecision(2)}` });
+  $("input", where).placeholder = say("where_example", { example: `${names[0]} >= ${isClasses ? 0.9 : +(((spans[0]?.[0] ?? 0) + (spans[0]?.[1] ?? 0)) / 2).toPrecision(2)}` });
 
   showResult();
   return card(

@@ -4,14 +4,23 @@ import { element } from "./dom.js";
 import { amount, dated, shortened, svg } from "./parts.js";
 
 export const INKS = 9; // the classes ink-k and stroke-k in the style sheet
-const DATE_STEPS = [1 / 1440, 1 / 96, 1 / 24, 1 / 4, 1 / 2, 1, 2, 7, 14, 28, 91, 182, 365];
+const DATE_STEPS = [1 / 1440, 1 / 96, 1 / 24, 1 / 4, 1 / 2, 1, 2, 7, 14];
+const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600];
+
+/** The first days of months, about `rough` days apart. */
+function monthTicks([low, high], rough) {
+  const step = MONTH_STEPS.find((months) => 31 * months >= rough) ?? 1200, month = (days) => Math.floor(days / 30.436875 / step);
+  const firsts = Array.from({ length: month(high) - month(low) + 2 }, (_, k) => Date.UTC(1970, (month(low) + k) * step) / 864e5);
+  return firsts.filter((day) => day >= low && day <= high);
+}
 
 /** About `wanted` round values within a span, and at least two. */
 export function ticks([low, high], wanted, isDate = false) {
   const rough = (high - low) / Math.max(wanted, 1), power = 10 ** Math.floor(Math.log10(rough));
   const step = (isDate && DATE_STEPS.find((one) => one >= rough)) || power * [1, 2, 5, 10].find((one) => one * power >= rough * 0.9);
   const first = Math.ceil(low / step - 1e-9);
-  const found = Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => (first + k) * step);
+  const even = () => Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => (first + k) * step);
+  const found = isDate && rough > DATE_STEPS.at(-1) ? monthTicks([low, high], rough) : even();
   return found.length < 2 && wanted < 8 ? ticks([low, high], wanted + 0.4, isDate) : found;
 }
 

@@ -109,7 +109,7 @@ export function resultsView(run, { results, downloads }) {
     "results",
     run,
     button("remove", say("remove_model"), () => confirm(say("sure", run)) && remove(run, "results")),
-    !run.isSeries && button("to-explore", say("explore"), () => go("explore"), "primary"),
+    run.canExplore && button("to-explore", say("explore"), () => go("explore"), "primary"),
     downloads.some((one) => one.what === "forecast") && button("save-forecast", [icon("export"), say("save_forecast")], saveForecast, "primary"),
   );
   if (!results) return [top, card(null, "", text("p", say("no_scores"))), comparison(run)];

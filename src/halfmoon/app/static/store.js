@@ -96,6 +96,6 @@ export function openFile(file, place = "table") {
   return openModel(file);
 }
 
-export const openModel = (file) => inTurn(() => send("open_model", file), () => go(store.runs.at(-1).isSeries ? "predict" : "explore", store.runs.at(-1).number));
+export const openModel = (file) => inTurn(() => send("open_model", file), () => go(store.runs.at(-1).canExplore ? "explore" : "predict", store.runs.at(-1).number));
 
 export const startRun = () => inTurn(() => ask("fit"), () => go("results", store.runs.at(-1).number));
