@@ -60,7 +60,9 @@ def describe(model: Model, importance: dict[str, float]) -> dict[str, Any]:
         "target": model.targets[0],
         "isClasses": isinstance(head, Classes),
         "outputs": list(map(str, head.labels)) if isinstance(head, Classes) else model.targets,
-        "spans": [_span(one) if _has_range(one) else None for one in head.columns] if isinstance(head, Quantities) else [],
+        "spans": [_span(one) if _has_range(one) else None for one in head.columns]
+        if isinstance(head, Quantities)
+        else [],
     }
 
 
