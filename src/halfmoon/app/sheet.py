@@ -37,9 +37,10 @@ def _dates(days: Array) -> list[str]:
 def _as_read(table: Table, c: int, kind: str, rows: list[int]) -> tuple[list[str], Array, int]:
     """The texts of these rows, and of the whole column, a histogram and the number of blanks."""
     if kind == "text":
-        codes = pd.factorize(table.column(c))[0]
+        codes, labels = table.labels(c)
         commonest = np.sort(np.bincount(codes[codes >= 0]))[::-1][:_BINS]
-        return as_written(table, c, rows), commonest, int((codes < 0).sum())
+        texts = [str(labels[code])[:_LONGEST_CELL] if code >= 0 else "" for code in codes[rows]]
+        return texts, commonest, int((codes < 0).sum())
     values = table.numbers(c) if kind == "number" else table.dates(c)[0]
     known = values[~np.isnan(values)]
     counts = np.histogram(known - known.min(), _BINS)[0] if len(known) else np.zeros(0)

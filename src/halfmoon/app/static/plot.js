@@ -33,8 +33,7 @@ export function spanOf(values, margin = 0.05) {
 
 /** An axis is {span, title?, isDate?, labels?}. Labels stand at 0, 1, 2 and so on. */
 class Plot {
-  constructor(width, height, x, y) {
-    const letter = parseFloat(getComputedStyle(document.documentElement).fontSize) * 0.8;
+  constructor({ width, height, letter }, x, y) {
     const marks = (axis, room, each) => {
       if (axis.labels) {
         const every = Math.ceil((axis.labels.length * (each ? 1.1 : 3.4) * letter) / room), most = Math.floor((room * every) / axis.labels.length / (0.62 * letter));
@@ -93,18 +92,22 @@ class Plot {
 export function chart(description, draw) {
   const picture = element("div", { className: "picture", role: "img", ariaLabel: description });
   const holder = element("div", { className: "chart" }, picture);
-  let size = null;
+  let size = null, last = null;
   holder.redraw = () => {
     if (!size?.width) return;
     draw((x, y) => {
-      const plot = new Plot(size.width, size.height, x, y);
-      picture.replaceChildren(plot.svg);
-      for (const [name, value] of Object.entries(plot.area)) holder.style.setProperty(`--${name}`, `${value}px`);
-      return plot;
+      const key = JSON.stringify([size, x, y]);
+      if (last?.key !== key) { // a drag changes only the marks
+        last = Object.assign(new Plot(size, x, y), { key });
+        picture.replaceChildren(last.svg);
+        for (const [name, value] of Object.entries(last.area)) holder.style.setProperty(`--${name}`, `${value}px`);
+      }
+      last.marks.replaceChildren();
+      return last;
     });
   };
-  new ResizeObserver(([{ contentRect }]) => {
-    size = contentRect;
+  new ResizeObserver(([{ contentRect: { width, height } }]) => {
+    size = { width, height, letter: 0.8 * parseFloat(getComputedStyle(document.documentElement).fontSize) };
     holder.redraw();
   }).observe(holder);
   return holder;
