@@ -116,6 +116,11 @@ def test_repeated_times_that_a_label_tells_apart_are_separate_series():
     np.testing.assert_array_equal(fitter.placed.record.values[:41, 0], noise(82)[::2])
 
 
+def test_numbers_may_be_labels():
+    fitter = read(pd.DataFrame({"shift": np.resize([3, 1, 2], 12), "y": noise(12)}), categorical="shift")
+    np.testing.assert_array_equal(fitter.placed.record.values[:, 1:], np.tile(np.eye(3), (4, 1)))
+
+
 def test_a_code_for_not_measured_is_a_gap():
     values = np.where(np.arange(40) == 7, -999, noise(40))
     assert np.flatnonzero(~read(values).placed.record.is_measured).tolist() == [7]

@@ -41,6 +41,7 @@ class Forecasting(Options):
     time: Any = declare("columns", "the time of each row: one column, or parts such as year and month")
     group: Any = declare("columns", "rows that agree in this column are one series")
     ignore: Any = declare("columns", "columns to leave out")
+    categorical: Any = declare("columns", "columns whose numbers are labels")
     lags: Any = declare("texts", "use exactly these delays, such as 1:3 24", check=_delays)
     input_lags: Any = declare("texts", "the delays of the known inputs; by default 0 and the lags", check=_delays)
     level: float = share("the share of true values that the intervals should hold", 0.9)

@@ -63,9 +63,9 @@ def find_schema(table: Table, options: Forecasting) -> tuple[Schema, list[Messag
 def _inputs(
     table: Table, free: list[int], known: list[int], options: Forecasting, notices: list[Message]
 ) -> dict[int, Input]:
-    found = {}
+    found, categorical = {}, columns_named(table, "categorical", options.categorical)
     for c in sorted([*free, *known]):
-        one, name = _input(table, c), table.names[c]
+        one, name = _input(table, c, "text" if c in categorical else table.kind(c)), table.names[c]
         if one is None and c in known:
             problem = "{option}: column {name!r} holds neither numbers nor a few labels"
             raise InputError(problem, cell=Cell(name), option=Option("known"), name=name)
@@ -127,10 +127,10 @@ def _calendar(table: Table, time: TimeColumns, times: Array, series: Array) -> C
     return replace(find_calendar(times[is_given], series[is_given], is_dated=True), slots=())
 
 
-def _input(table: Table, c: int) -> Input | None:
-    if table.kind(c) == "number":
+def _input(table: Table, c: int, kind: str) -> Input | None:
+    if kind == "number":
         return Input(table.names[c])
-    labels = table.labels(c)[1] if table.kind(c) == "text" else []
+    labels = table.labels(c)[1] if kind == "text" else []
     if not 0 < len(labels) <= min(_MOST_LABELS, len(table) / 3):
         return None
     return Input(table.names[c], [str(label) for label in (labels[1:] if len(labels) == 2 else labels)])
