@@ -14,6 +14,7 @@ import pytest
 import halfmoon as hm
 from halfmoon.cli import main
 from halfmoon.export import export
+from halfmoon.series.outputs import write_tables
 
 
 @pytest.fixture(params=["shop", "tank", "stores"])
@@ -89,6 +90,13 @@ def test_the_report_has_every_figure_and_keeps_text_as_text(stores_evaluation, t
     assert "south */ &lt;b&gt;" in page
     tank_evaluation.write_report(tmp_path / "report.html")
     assert "in free run over the latest 60 rows" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_written_forecast_has_plain_dates(stores_evaluation, tmp_path):
+    write_tables(stores_evaluation, tmp_path)
+    lines = (tmp_path / "forecast.csv").read_text(encoding="utf-8").splitlines()
+    assert lines[1].startswith("2022-05-31,north,")
+    assert lines[4].startswith("2022-05-31,'=south")
 
 
 def test_the_commands_forecast_and_then_go_on_from_newer_rows(tmp_path, monkeypatch, capsys):

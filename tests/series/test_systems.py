@@ -1,8 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
 import halfmoon as hm
+from halfmoon.narx import Narx
+from halfmoon.series import SeriesFitter
+from halfmoon.series.identification import _Search
 
 
 def free_run_error(model, table, blank, *targets):
@@ -33,3 +38,13 @@ def test_a_model_that_blows_up_on_the_latest_rows_is_never_returned(blank):
     table = pd.DataFrame({"u": chance.normal(size=100), "y": y})
     model = hm.fit_series(table, simulate=True, lags=[1], effort="quick", progress=False)
     assert np.abs(model.predict(blank(table, 75, "y"))).max() < y.max()
+
+
+def test_a_model_that_kicks_throw_off_is_dropped_however_well_it_fits():
+    """Both fit a smooth input. The second also rectifies any jump in it, and integrates that for ever."""
+    u = np.sin(np.arange(4000) / 100)
+    fitter = SeriesFitter.of(pd.DataFrame({"u": u, "y": u.cumsum()}), {"simulate": True})
+    taps, path = (np.array([0, 1, 1]), np.array([1, 0, 1])), (np.array([[1, 0.01, 0]]), np.zeros(1))
+    layers = (np.array([[0.0, 1, -1]]), np.ones((1, 1))), (np.array([-0.1]), np.zeros(1)), ("relu", "linear")
+    plain, jumpy = (SimpleNamespace(model=Narx(*taps, *path, *more)) for more in ((), layers))
+    assert _Search(fitter.placed.record, fitter.plan)._steady([jumpy, plain, plain]) == [plain, plain]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,7 @@ def problem(hidden, activation="tanh"):
     form = Form(
         base, chance.normal(size=(6, 7)), np.array([0.1, 0.2, 0.3]), hm.Recipe(hidden=hidden, activation=activation)
     )
+    form = replace(form, seen=4) if len(hidden) > 1 else form
     return form, chance.normal(0, 0.1, form.size), chance.normal(size=(500, 3))
 
 

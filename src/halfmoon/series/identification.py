@@ -23,6 +23,8 @@ _MOST_PARAMETERS = 900  # unless no network is so small
 _MOST_JUDGING_ROWS = 30_000
 _BLOWN_UP = 25.0  # times the squared error of guessing the mean
 _FINEST_ERROR = 1e-4  # that few rows can vouch for
+_MOST_FINALISTS = 7
+_KICK_ROWS, _FAIR_STRAY = 8, 0.03
 _LEASH = 1e6
 
 
@@ -89,11 +91,16 @@ class _Search:
         if self.plan.pinned:
             ranked = [one for one in ranked if not one.is_linear] or ranked
         if has_many:
-            longer = self._trained(ranked[:4], self.early, 2.5 * work, 60, monitor.part(screened, refined))
-            ranked = self._sound([min(pair, key=lambda one: one.error) for pair in zip(ranked, longer, strict=False)])
+            ranked = self._steady(ranked)
+            ranked = ranked[: max(_close(ranked, 10), 3)]
+            seconds = work * min(10 / max(len(ranked), 1), 3)
+            longer = self._trained(ranked, self.early, seconds, 60, monitor.part(screened, refined))
+            ranked = self._sound([min(pair, key=lambda one: one.error) for pair in zip(ranked, longer, strict=True)])
+            ranked = self._steady(ranked)
 
         chosen = [*linear, *self._best(ranked)]
-        final = self._trained(chosen, self.whole, 5 * work, 50, monitor.part(refined, 1))
+        seconds = work * (min(15 / max(len(chosen), 1), 7) if has_many else 5)
+        final = self._trained(chosen, self.whole, seconds, 50, monitor.part(refined, 1))
         pairs = zip(chosen, final, strict=True)
         models = tuple((new if new.error < 1.5 * old.error else old).model for old, new in pairs)
         winners = Recurrent(models[len(linear) :]) if ranked else repeating(1, targets)
@@ -130,12 +137,37 @@ class _Search:
         bound = _BLOWN_UP * (1 + np.nanmean(self.truth**2))
         return sorted((one for one in candidates if one.error < bound), key=lambda one: one.error)
 
+    def _steady(self, ranked: list[Candidate]) -> list[Candidate]:
+        """Without those that brief kicks to the inputs throw far off, in the same direction whatever their sign.
+
+        A network can learn a repeated trajectory by heart, and then passes any test on the record itself.
+        """
+        values, targets = self.signals.values, self.record.targets
+        shape = len(values) // _KICK_ROWS + 1, values.shape[1]
+        kicks = np.random.default_rng(0).choice([-2.0, 0.0, 2.0], shape, p=[0.01, 0.98, 0.01])
+        kicks[:, :targets] = 0
+        kicks = np.repeat(kicks, _KICK_ROWS, axis=0)[: len(values)]
+        trials = [self.signals._replace(values=values + sign * kicks) for sign in (1, -1, 0)]
+        strays = []
+        for one in ranked:
+            with np.errstate(all="ignore"):
+                up, down, plain = (run_free(one.model, trial, self.late) for trial in trials)
+                strays.append(np.nan_to_num(np.sqrt(np.square((up + down) / 2 - plain).mean()), nan=np.inf))
+        bound = max(_FAIR_STRAY, 3 * np.median(strays[:10])) if strays else 0
+        return [one for one, stray in zip(ranked, strays, strict=True) if stray <= bound]
+
     def _best(self, ranked: list[Candidate]) -> list[Candidate]:
         """The fewer rows there are to judge by, the less it means to be first, and so the more are kept."""
-        errors = np.array([one.error for one in ranked])
-        least = errors.min(initial=np.inf)
         if len(self.record) >= MANY_ROWS:
-            return ranked[: 3 if (errors <= 2.5 * least).sum() >= 3 else 1]  # two could not outvote each other
-        least = max(least, _FINEST_ERROR)
+            return ranked[
+                : (_close(ranked, 6) - 1) // 2 * 2 + 1
+            ]  # an odd number, since two could not outvote each other
+        errors = np.array([one.error for one in ranked])
+        least = max(errors.min(initial=np.inf), _FINEST_ERROR)
         near, plausible = ((errors <= factor * least).sum() for factor in (2 + 200 / len(self.truth), 25))
         return ranked[: np.clip(near, min(7, plausible), 15)]
+
+
+def _close(ranked: list[Candidate], factor: float) -> int:
+    """How many of the first few have an error within this factor of the best."""
+    return sum(one.error <= factor * ranked[0].error for one in ranked[:_MOST_FINALISTS])

@@ -23,6 +23,15 @@ from halfmoon.tables.writing import Output
 _RANGE_MARGIN = 0.1  # of a known input's training range, before it earns a caution
 
 
+def dated_output(frame: pd.DataFrame) -> Output:
+    """Times that are all at midnight are written as dates."""
+    frame = frame.copy()
+    for c in np.flatnonzero([dtype.kind == "M" for dtype in frame.dtypes]):
+        if (frame.iloc[:, c] == frame.iloc[:, c].dt.normalize()).all():
+            frame.isetitem(c, frame.iloc[:, c].dt.date)
+    return Output(None, frame)
+
+
 class Forecast(NamedTuple):
     """`rows` are those of the table that were waiting for it. There are none if it continues the table's times."""
 
@@ -36,7 +45,7 @@ class Forecast(NamedTuple):
 
     def output(self, table: Table) -> Output:
         """For a file: beside the table's own rows, if it has them."""
-        return Output(table, self.frame, self.rows) if len(self.rows) else Output(None, self.dated)
+        return Output(table, self.frame, self.rows) if len(self.rows) else dated_output(self.dated)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

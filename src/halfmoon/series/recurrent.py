@@ -24,6 +24,7 @@ class Structure:
     recipe: Recipe = field(default_factory=lambda: Recipe(hidden=()))
     latent_lags: int = 0  # how many of its last values a latent state feeds back; there is one for each target
     relative: bool = False  # it sees only how the targets differ from their latest values
+    affine: bool = False  # the inputs take only the linear path, as a force does
     floor: float = 1e-2  # a direction with less variance than this is not magnified any further
     decay: float = 1.0  # of the network's weights; see FreeRun.descend
     ridge: float = 1e-3  # the same for the linear path
@@ -68,9 +69,9 @@ def form_of(structure: Structure, signals: Signals, rows: Array, seed: int) -> F
     z, changes = np.column_stack([x @ basis.T, np.ones(len(x))]), y - x @ linear.T
     weights = np.linalg.solve(z.T @ z + structure.ridge * np.eye(z.shape[1]), z.T @ changes).T
     spread = np.sqrt(np.square(changes - z @ weights.T).mean(axis=0)) + 1e-9
-    return Form(
-        Narx(columns, delays, linear + weights[:, :-1] @ basis, weights[:, -1]), basis, spread, structure.recipe
-    )
+    base = Narx(columns, delays, linear + weights[:, :-1] @ basis, weights[:, -1])
+    seen = max(len(basis) - int((columns >= targets).sum()), 1) if structure.affine else None
+    return Form(base, basis, spread, structure.recipe, seen)
 
 
 def _resonance(

@@ -18,7 +18,7 @@ from halfmoon.series.evaluation import Outcome, SeriesEvaluation
 _MOST_TARGETS, _MOST_SERIES, _MOST_LAGS, _MOST_ROWS = 6, 3, 12, 48
 _MOST_POINTS = 3000
 _PAST_FORECASTS = 8
-_BASELINE_STYLES = {"last value": ":", "last season": "--", "linear": "--"}
+_BASELINE_STYLES = {"last value": ":", "last season": "--", "linear": "-."}
 
 
 def write_report(evaluation: SeriesEvaluation, path: Path, language: str) -> None:

@@ -23,6 +23,7 @@ class Shape(NamedTuple):
     latent_lags: int = 0
     activation: str = "tanh"
     relative: bool = False  # as for a position, which has no level to return to
+    affine: bool = False
 
 
 _LINEAR = (
@@ -52,7 +53,10 @@ _FOR_MANY_ROWS = (
     Shape(2, 2, 8),
     Shape(2, 2, 8, latent_lags=2),
     Shape(3, 3, 14, activation="softplus"),
-    Shape(2, 1, 6, relative=True),
+    Shape(2, 1, 4, relative=True, affine=True),
+    Shape(3, 3, 8, activation="softplus", affine=True),
+    Shape(2, 0, 3, relative=True, affine=True),
+    Shape(4, 4, 8, affine=True),
     Shape(6, 16, 12),
 )
 LONGEST_DELAY = _LONGEST_DEAD_TIME + max(shape.input_lags for shape in _FOR_MANY_ROWS)
@@ -85,7 +89,7 @@ def _structure(shape: Shape, plan: Plan, late: list[int], **settings: Any) -> St
         lags, latent_lags = lags or range(1, shape.lags + latent_lags + 1), 0
     inputs = tuple(plan.input_lags(range(first, first + shape.input_lags + 1)) for first in late)
     lags = tuple(lags or range(1, shape.lags + 1))
-    return Structure(lags, inputs, latent_lags=latent_lags, relative=shape.relative, **settings)
+    return Structure(lags, inputs, latent_lags=latent_lags, relative=shape.relative, affine=shape.affine, **settings)
 
 
 def structures_for(plan: Plan, late: list[int], rows: int) -> list[Structure]:
@@ -93,7 +97,7 @@ def structures_for(plan: Plan, late: list[int], rows: int) -> list[Structure]:
     has_many, timings = rows >= MANY_ROWS, ([0] * len(late), late)
     linear = [_structure(shape, plan, timing, floor=1e-6) for shape in _LINEAR for timing in timings]
     shapes, networks = _FOR_MANY_ROWS if has_many else _FOR_FEW_ROWS, []
-    count = max(round(plan.work * (24 if has_many else min(99, 80_000 / rows))), 6)
+    count = max(round(plan.work * (30 if has_many else min(99, 80_000 / rows))), 6)
     for k, shape in enumerate(islice(cycle(shapes), count)):
         turn = k // len(shapes)
         init = 0.8 if shape.latent_lags else min(1.2 / np.sqrt(shape.lags + shape.input_lags), 0.5)

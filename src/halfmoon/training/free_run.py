@@ -33,12 +33,16 @@ class Form:
     basis: Array
     spread: Array
     recipe: Recipe
+    seen: int | None = None  # the network is fed only this many of the first z
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return self.recipe.sizes(len(self.basis[: self.seen]), len(self.spread))
 
     @cached_property
     def shapes(self) -> list[tuple[int, int]]:
-        sizes = self.recipe.sizes(len(self.basis), len(self.spread))
-        layers = [(neurons, inputs + 1) for inputs, neurons in pairwise(sizes)] if self.recipe.hidden else []
-        return [(sizes[-1], sizes[0] + 1), *layers]
+        layers = [(neurons, inputs + 1) for inputs, neurons in pairwise(self.sizes)] if self.recipe.hidden else []
+        return [(len(self.spread), len(self.basis) + 1), *layers]
 
     @property
     def size(self) -> int:
@@ -51,8 +55,7 @@ class Form:
     def start(self, seed: int) -> Array:
         """Random hidden layers under a silent output layer: a model that behaves as `base` does."""
         point = np.zeros(self.size)
-        sizes = self.recipe.sizes(len(self.basis), len(self.spread))
-        weights, biases = draw_starts(self.recipe, sizes, np.array([seed]))
+        weights, biases = draw_starts(self.recipe, self.sizes, np.array([seed]))
         for block, weight, bias in zip(self.blocks(point)[1:-1], weights, biases, strict=False):
             block[...] = np.column_stack([weight[0], bias[0]])
         return point
@@ -65,7 +68,7 @@ class Form:
             return Narx(self.base.columns, self.base.delays, linear, offsets)
         layers[-1] *= self.spread[:, None]
         weights, biases = [layer[:, :-1] for layer in layers], tuple(layer[:, -1] for layer in layers)
-        weights[0] = weights[0] @ self.basis
+        weights[0] = weights[0] @ self.basis[: self.seen]
         return Narx(self.base.columns, self.base.delays, linear, offsets, (*weights,), biases, self.recipe.activations)
 
     @cached_property
@@ -137,7 +140,7 @@ class FreeRun:
                 by_values = (backwards[-1].reshape(rows * outputs, -1) @ weights).reshape(rows, outputs, -1)
             slopes += by_values
             sensitivities += backwards[::-1]
-            inputs += [part for values in (z, *hidden) for part in (values, ones)]
+            inputs += [part for values in (z[:, : self.form.seen], *hidden) for part in (values, ones)]
         return np.concatenate(sensitivities, axis=2), np.hstack(inputs), slopes
 
     def descend(self, point: Array, epochs: int, decay: Array, look_in: Callable[[], object]) -> Array:
