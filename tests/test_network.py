@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import halfmoon as hm
 from halfmoon import textbook
 from halfmoon.activations import ACTIVATIONS
+from halfmoon.network import predict_each
 
 
 @pytest.fixture(autouse=True, params=[0, 10**12], ids=["kernel", "plain"])
@@ -101,3 +102,17 @@ def test_a_damaged_file_gets_one_clear_error(tmp_path):
         path.write_text(text, encoding="utf-8")
         with pytest.raises(hm.InputError, match=r"net\.json"):
             hm.Network.load(path)
+
+
+@pytest.mark.parametrize("rows", [1, 7, 30_000])
+def test_networks_predicted_together_give_their_own_bits(rows):
+    rng = np.random.default_rng(0)
+    networks = [
+        hm.Network([rng.normal(size=(n, 4)), rng.normal(size=(3, n))], [np.ones(n), np.ones(3)], ["tanh", "softmax"])
+        for n in (2, 150, 9)
+    ]
+    x = rng.normal(size=(rows, 4))
+    np.testing.assert_array_equal(predict_each(networks, x), [network.predict(x) for network in networks])
+    x[-1, 2] = np.inf
+    with pytest.raises(hm.InputError, match=rf"x\[{rows - 1}, 2\] is inf"):
+        predict_each(networks, x)

@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import halfmoon as hm
-from halfmoon.threads import cores, side_by_side
+from halfmoon.threads import cores, free_cores, side_by_side
 from halfmoon.training.families import one_blas_thread
 
 
@@ -51,3 +51,10 @@ def test_overlapping_calls_keep_blas_on_one_thread_and_then_free_it():
         first.__exit__(None, None, None)
         assert set(counts()) == {1}
     assert counts() == before
+
+
+def test_work_that_is_already_shared_out_starts_no_more_threads():
+    seen = []
+    side_by_side(lambda _: seen.append(free_cores()), 2)
+    side_by_side(lambda _: seen.append(free_cores()), 1)
+    assert [*seen, free_cores()] == [1, 1, cores(), cores()]

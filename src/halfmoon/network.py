@@ -19,7 +19,7 @@ from halfmoon.files import PathLike, write
 from halfmoon.kernels.layout import aligned_zeros, lane_count, plan, views
 from halfmoon.kernels.plain_prediction import predict_plainly
 from halfmoon.recipe import activation_name, parameter_count
-from halfmoon.threads import cores, side_by_side
+from halfmoon.threads import free_cores, side_by_side
 
 _CYCLES_FOR_THREADS = 1_000_000  # twice what starting them takes
 _PRECISIONS = {np.dtype(np.float32), np.dtype(np.float64)}
@@ -58,9 +58,9 @@ class Network(Displayed):
         self.classes = None if classes is None else _labels(classes, max(self.sizes[-1], 2))
 
         self._layout = plan(self.sizes, self.activations, lane_count(self.dtype), for_prediction=True)
-        self._layer_bytes = self._layout.layers.view(np.uint8)
         self._cycles = (self._layout.size // 2 + 8 * self._layout.slots) // lane_count(self.dtype)  # for a row
         self._parameters = aligned_zeros((self._layout.size,), self.dtype)
+        self._packed = self._layout.layers.view(np.uint8), self._parameters
         self._weights, self._biases = map(tuple, views(self._layout, self._parameters))
         for m, (matrix, given_bias) in enumerate(zip(matrices, biases, strict=True)):
             bias, neurons = checks.numbers(f"biases[{m}]", given_bias, self.dtype), len(matrix)
@@ -109,19 +109,18 @@ class Network(Displayed):
             if np.shape(x) != self.sizes[:1]:
                 raise InputError(f"x has shape {np.shape(x)}; expected (rows, {self.sizes[0]})")
             inputs = inputs.T  # one row
-        out = np.empty((inputs.shape[0], self.sizes[-1]), self._parameters.dtype)
-        cycles = len(out) * self._cycles
-        if Network._plain_cycles_left > 0:
-            Network._plain_cycles_left -= cycles + _CYCLES_FOR_THREADS
-        if Network._plain_cycles_left > 0 and not checks.is_sparse(inputs):
-            checks.inputs("x", x, self.dtype)
-            out = predict_plainly(self._layout, self._parameters, self.activations, inputs)
-        elif cycles < _CYCLES_FOR_THREADS or checks.is_sparse(inputs):
-            self._predict_into(inputs, out, x)
-        else:
-            given, wanted = (np.array_split(array, min(cores(), len(out))) for array in (inputs, out))
-            side_by_side(lambda part: self._predict_into(given[part], wanted[part], x), len(given))
+        out = self._predict_few(inputs)
+        if out is None:
+            out = predict_each([self], inputs)[0]
         return out[:, 0] if self.flat else out
+
+    def _predict_few(self, x: Array) -> Array | None:
+        """A short cut for the usual few rows, which `predict_each` would take half as long again to give."""
+        rows = x.shape[0]
+        if Network._plain_cycles_left > 0 or rows * self._cycles >= _CYCLES_FOR_THREADS:
+            return None
+        out = np.empty((rows, self.sizes[-1]), self._parameters.dtype)
+        return out if _kernel()((out,), (self._packed,), self._layout.slots, x) else None
 
     def classify(self, x: ArrayLike) -> Array:
         """Each row's class: the label, or else the number, of the largest output.
@@ -176,9 +175,29 @@ class Network(Displayed):
         except InputError as error:
             raise error.within(path) from None
 
-    def _predict_into(self, inputs: Array, out: Array, x: Any) -> None:
-        if not _kernel()(out, self._layer_bytes, self._layout.slots, self._parameters, inputs):
-            checks.inputs("x", x, self.dtype)  # names the value
+
+def predict_each(networks: Sequence[Network], x: Array) -> Array:
+    """(networks, rows, outputs). The networks agree in precision, inputs and outputs, and `x` is a float matrix."""
+    first, cycles, slots = networks[0], 0, 0
+    for network in networks:
+        cycles, slots = cycles + x.shape[0] * network._cycles, max(slots, network._layout.slots)
+    if Network._plain_cycles_left > 0:
+        Network._plain_cycles_left -= cycles + _CYCLES_FOR_THREADS * len(networks)
+        if Network._plain_cycles_left > 0 and not checks.is_sparse(x):
+            checks.inputs("x", x, first.dtype)
+            return np.array([predict_plainly(one._layout, one._parameters, one.activations, x) for one in networks])
+
+    out = np.empty((len(networks), x.shape[0], first.sizes[-1]), first._parameters.dtype)
+    packed = [network._packed for network in networks]
+    if cycles < _CYCLES_FOR_THREADS or checks.is_sparse(x):
+        finite = [_kernel()(out, packed, slots, x)]
+    else:
+        parts, finite = min(free_cores(), len(x), cycles // _CYCLES_FOR_THREADS + 1), []
+        rows = [slice(len(x) * part // parts, len(x) * (part + 1) // parts) for part in range(parts)]
+        side_by_side(lambda part: finite.append(_kernel()(out[:, rows[part]], packed, slots, x[rows[part]])), parts)
+    if not all(finite):
+        checks.inputs("x", x, first.dtype)  # names the value
+    return out
 
 
 @cache

@@ -6,11 +6,13 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+_in_company = ContextVar("in_company", default=False)
 
 if sys.platform == "linux":
     _current_core = ctypes.CDLL(None).sched_getcpu
@@ -34,6 +36,11 @@ def cores() -> int:
     return _count_cores(len(os.sched_getaffinity(0)) if sys.platform == "linux" else None)
 
 
+def free_cores() -> int:
+    """As `cores`, but 1 for work that is already running side by side with other work."""
+    return 1 if _in_company.get() else cores()
+
+
 @cache
 def _count_cores(affinity: int | None) -> int:
     """Counted again only if the affinity has changed. Importing joblib takes a twentieth of a second."""
@@ -54,6 +61,7 @@ def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[]
             abandon()
 
     home = _current_core()
+    alone = _in_company.set(_in_company.get() or count > 1)
     others = [threading.Thread(target=copy_context().run, args=[guarded, rank]) for rank in range(1, count)]
     errors: list[BaseException] = []
     try:
@@ -64,6 +72,7 @@ def side_by_side(work: Callable[[int], object], count: int, abandon: Callable[[]
         abandon()
         raise
     finally:
+        _in_company.reset(alone)
         for other in filter(threading.Thread.is_alive, others):
             other.join()
     if errors:

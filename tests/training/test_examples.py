@@ -98,3 +98,13 @@ def test_memory_grows_only_by_the_shuffle_index(batch_size):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * len(x) * bool(batch_size) + 1e6
+
+
+@pytest.mark.parametrize(("given", "dtype"), [("float32", "float64"), ("float64", "float32"), ("float32", "float32")])
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_the_datas_order_in_memory_changes_no_bit(monkeypatch, given, dtype, shuffle):
+    monkeypatch.setattr("halfmoon.training.examples._MOST_COPIED", 0)
+    x, t = np.split(np.random.default_rng(0).normal(size=(333, 21)).astype(given), [19], axis=1)
+    recipe = hm.Recipe(epochs=2, batch_size=101, shuffle=shuffle, dtype=dtype)
+    runs = [hm.train(np.array(x, order=order), np.array(t, order=order), recipe, threads=1) for order in "CF"]
+    np.testing.assert_array_equal(*(run.network.weights[0] for run in runs))

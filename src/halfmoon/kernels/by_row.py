@@ -35,8 +35,10 @@ from halfmoon.kernels.rows import (
     add_sparse_row,
     cell,
     cells,
+    copy_column,
     fetch_ahead,
     fetch_cell,
+    is_by_columns,
     is_contiguous,
     row_at,
 )
@@ -108,11 +110,13 @@ def gather(block: Block, table: Table, columns: int, order: int, first: int, cou
                 store(square + (r - top) * n, cells(table, row_at(order, first + min(r, count - 1)), left, out))
                 fetch_cell(table, row_at(order, first + min(r + n, count - 1)), left)
             store(out + (left * rows + top), load_transposed(square, n), rows)
+    in_vectors = count & -n if is_by_columns(table) and not order else 0
     for column in range(in_squares, columns):
         line = out + column * rows
         store(line + (rows - n), fill(line, VECTOR, cell(table, row_at(order, first + count - 1), column)))
-        for r in range(count):
-            line[r] = cell(table, row_at(order, first + r), column)
+        for r in range(0, in_vectors, n):
+            store(line + r, cells(table, first + r, column, out))
+        copy_column(table, column, order, first + in_vectors, count - in_vectors, line + in_vectors)
 
 
 @routine

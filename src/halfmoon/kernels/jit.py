@@ -81,7 +81,7 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """Compile a function that kernels call."""
-    return cast(Function, _compiled(function, no_cpython_wrapper=True))
+    return cast(Function, _compiled(function, no_cpython_wrapper=True, forceinline=False))
 
 
 def inline(function: Function) -> Function:

@@ -31,7 +31,7 @@ _assembling = threading.Lock()
 
 def optimise(module: Any, machine: Any) -> None:
     """Our loops work on whole tiles already. To vectorise or unroll them would only double the wait."""
-    options = binding.create_pipeline_tuning_options(speed_level=2)
+    options = binding.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization = options.loop_interleaving = options.slp_vectorization = options.loop_unrolling = False
     passes = binding.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)

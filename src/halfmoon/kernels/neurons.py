@@ -25,7 +25,7 @@ _activate_all = in_place([activation.function for activation in INLINED.values()
 _apply_slopes = in_place([lambda d, a, f=activation: d * f.slope(None, a) for activation in INLINED.values()])
 _loss = switch(list(LOSSES.values()), results=2)
 _larger = lanewise(lambda a, b: np.maximum(a, b))
-_exp = lanewise(lambda x: np.exp(x))
+exp = lanewise(lambda x: np.exp(x))
 _log = lanewise(lambda x: np.log(x))
 
 
@@ -69,7 +69,7 @@ def softmax(net_inputs: Pointer, outputs: Pointer, end: int, stride: int, like: 
         top = _larger(load(net_inputs + at, like), top)
     mass = fill(outputs, like, 0)
     for at in range(0, end, stride):
-        share = _exp(load(net_inputs + at, like) - top)
+        share = exp(load(net_inputs + at, like) - top)
         store(outputs + at, share)
         mass += share
     for at in range(0, end, stride):

@@ -42,18 +42,18 @@ def backward(activation: Activation, builder: Any, sensitivities: Any, net_input
     return d * activation.slope(n, activation.function(n))
 
 
-PARTS = list(product((forward, backward), FLOATS))  # each direction in each precision
+PARTS = tuple(product((forward, backward), FLOATS))  # each direction in each precision
 
 
 @cache
-def plug_in_for(name: str) -> int:
+def plug_in_for(name: str, parts: tuple[Any, ...] = PARTS) -> int:
     """The address of an activation's machine code.
 
     Each part is a loop over whole vectors. The numbers beyond `count` are padding, and become zero.
     """
     builder = begin_function(*ARGUMENTS)
     part, *arrays, count = builder.function.args
-    for direction, bits in branches(builder, part, PARTS):
+    for direction, bits in branches(builder, part, parts):
         vector = ir.VectorType(FLOATS[bits], VECTOR_BYTES * 8 // bits)
         with loop(builder, count, vector.count) as at:
             offset = builder.mul(at, INTEGER(bits // 8))
@@ -67,5 +67,5 @@ def plug_in_for(name: str) -> int:
 
 def apply_plug_in(name: str, values: NDArray[Any]) -> None:
     """a = f(n) in place, for a contiguous array of whole vectors."""
-    part, address = PARTS.index((forward, 8 * values.itemsize)), values.ctypes.data
-    _FROM_PYTHON(plug_in_for(name))(part, address, address, values.size)
+    only_part, address = (forward, 8 * values.itemsize), values.ctypes.data
+    _FROM_PYTHON(plug_in_for(name, (only_part,)))(0, address, address, values.size)

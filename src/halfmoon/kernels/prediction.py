@@ -3,15 +3,18 @@
 Buffers: `memory` has a matrix (rows, whole vectors) for the inputs of a block of rows, and one for each layer.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from halfmoon.kernels.jit import inline, kernel
 from halfmoon.kernels.layout import LAYER, Array
 from halfmoon.kernels.machine import aligned
-from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, plug_in_forward, softmax
+from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, exp, plug_in_forward
 from halfmoon.kernels.products import WIDE_LINE, Matrix, Product, multiply
 from halfmoon.kernels.rows import Table, add_sparse_row, cell, cells, is_contiguous, table_fields
-from halfmoon.kernels.simd import NUMBER, VECTOR, fill, lanes, load, start, store, total
+from halfmoon.kernels.simd import VECTOR, fill, lanes, load, start, store, total
 
 BLOCK_ROWS = 32
 SPARE = 128  # numbers in `memory` beyond the matrices, for aligning them and for the last tile
@@ -20,7 +23,7 @@ SPARE = 128  # numbers in `memory` beyond the matrices, for aligning them and fo
 @inline
 def _copy_rows(table: Table, first: int, last: int, rows: int, columns: int, out: Matrix) -> bool:
     """Extra rows repeat the last. Returns whether every number is finite."""
-    n, zeros, zero = lanes(out.first), fill(out.first, VECTOR, 0), 0.0
+    n, zeros, finite = lanes(out.first), fill(out.first, VECTOR, 0), True
     in_vectors = columns & -n if is_contiguous(table) else 0
     for r in range(rows):
         line, row = out.first + r * out.stride, min(first + r, last)
@@ -32,10 +35,30 @@ def _copy_rows(table: Table, first: int, last: int, rows: int, columns: int, out
         for at in range(0, in_vectors, n):
             store(line + at, cells(table, row, at, line))
             zeros += 0 * load(line + at, VECTOR)  # NaN, unless it is finite
-        for column in range(in_vectors, columns):
-            line[column] = cell(table, row, column)
-            zero = zero if line[column] - line[column] == 0 else 1.0
-    return bool(total(zeros) + zero == 0)
+    for column in range(columns if table.starts else in_vectors, columns):
+        for r in range(rows):
+            out.first[r * out.stride + column] = cell(table, min(first + r, last), column)
+            finite &= abs(out.first[r * out.stride + column]) < np.inf
+    return finite and total(zeros) == 0
+
+
+@inline
+def _softmax(a: Matrix, rows: int, neurons: int) -> None:
+    n = lanes(a.first)
+    for r in range(rows):
+        line = a.first + r * a.stride
+        top = line[0]
+        for j in range(1, neurons):
+            top = line[j] if line[j] > top else top
+        for at in range(0, neurons, n):
+            store(line + at, exp(load(line + at, VECTOR) - top))
+    for r in range(rows):
+        line = a.first + r * a.stride
+        mass = line[0]
+        for j in range(1, neurons):
+            mass += line[j]
+        for at in range(0, neurons, n):
+            store(line + at, load(line + at, VECTOR) / mass)
 
 
 @kernel
@@ -61,17 +84,19 @@ def predict_rows(layer_bytes: Array, parameters: Array, inputs: tuple[int, ...],
             if layer.plug_in:
                 plug_in_forward(layer.plug_in, a.first, a.first, rows * a.stride)
             elif layer.activation == SOFTMAX:
-                for at in range(0, rows * a.stride, a.stride):
-                    softmax(a.first + at, a.first + at, layer.neurons, 1, NUMBER)
+                _softmax(a, rows, layer.neurons)
             elif layer.activation != LINEAR:
                 activate_all(layer.activation, a.first, rows * a.stride, WIDE_LINE)
-        for r in range(count):
-            for j in range(out.shape[1]):
+        for j in range(out.shape[1]):
+            for r in range(count):
                 out[first + r, j] = a.first[r * a.stride + j]
     return sound
 
 
-def predict_into(out: Array, layer_bytes: Array, slots: int, parameters: Array, inputs: Array) -> bool:
-    """`predict_rows` for an array or a sparse matrix."""
-    memory = np.empty(min(len(out) + 2, BLOCK_ROWS) * slots + SPARE, out.dtype)
-    return predict_rows(layer_bytes, parameters, table_fields(inputs), out, memory)
+def predict_into(outs: Any, networks: Sequence[tuple[Array, Array]], slots: int, inputs: Array) -> bool:
+    """Fill one of `outs` for each network: its layers' bytes and its parameters, with at most this many `slots`."""
+    memory = np.empty(min(len(outs[0]) + 2, BLOCK_ROWS) * slots + SPARE, outs[0].dtype)
+    table, finite = table_fields(inputs), True
+    for k, (layer_bytes, parameters) in enumerate(networks):
+        finite = predict_rows(layer_bytes, parameters, table, outs[k], memory)
+    return finite

@@ -25,7 +25,7 @@ from halfmoon.kernels.tiles import Shape, Tile
 PANEL = REGISTERS // 8  # vectors across the widest tile
 _WIDE, WIDE_LINE = Shape(4, PANEL), Shape(1, PANEL)
 _DOUBLE, _DOUBLE_LINE = Shape(4, 2), Shape(1, 2)
-_NARROW = Shape(8, 1)
+_NARROW, _LONG_LINE = Shape(8, 1), Shape(1, 8)
 _DOTS, _LINE_DOTS = Shape(PANEL, 1), Shape(2 * PANEL, 1)
 
 
@@ -78,6 +78,9 @@ def _multiply_tiles(p: Product, line: int, at: int, shape: Any) -> int:
 def multiply(p: Product, columns: int) -> None:
     """Compute a product of `columns` columns, a whole number of vectors."""
     at, n = 0, lanes(p.out.first)
+    while p.lines < height(_WIDE) and at + width(p.out.first, _LONG_LINE) <= columns:  # fewer sums would wait in turn
+        _multiply_tiles(p, 0, at, _LONG_LINE)
+        at += width(p.out.first, _LONG_LINE)
     while at + PANEL * n <= columns:
         _multiply_tiles(p, _multiply_tiles(p, 0, at, _WIDE), at, WIDE_LINE)
         at += PANEL * n

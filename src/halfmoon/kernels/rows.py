@@ -58,7 +58,7 @@ def cell(table: Table, row: int, column: int) -> Any:
 
 @inline
 def cells(table: Table, row: int, column: int, precision: Pointer) -> Tile:
-    """A vector of neighbouring cells, from a table whose rows are contiguous."""
+    """A vector of neighbouring cells, along whichever way the table is contiguous."""
     address, like = _address(table, row, column), fill(precision, VECTOR, 0)
     if table.single:
         return fill(precision, like, load(pointer_at(address, np.float32), like))
@@ -68,6 +68,31 @@ def cells(table: Table, row: int, column: int, precision: Pointer) -> Tile:
 @inline
 def is_contiguous(table: Table) -> bool:
     return table.column_bytes == (4 if table.single else 8)
+
+
+@inline
+def is_by_columns(table: Table) -> bool:
+    return table.row_bytes == (4 if table.single else 8)
+
+
+@inline
+def copy_column(table: Table, column: int, order: int, first: int, count: int, out: Pointer) -> None:
+    """The cells at `count` positions of the order. Each kind of table has a loop to itself, which tests nothing."""
+    top = _address(table, 0, column)
+    if table.single:
+        _copy_cells(top, table.row_bytes, np.float32, order, first, count, out)
+    else:
+        _copy_cells(top, table.row_bytes, np.float64, order, first, count, out)
+
+
+@inline
+def _copy_cells(top: int, row_bytes: int, kind: Any, order: int, first: int, count: int, out: Pointer) -> None:
+    if order:
+        for r in range(count):
+            out[r] = pointer_at(top + np.int64(pointer_at(order, np.uint32)[first + r]) * row_bytes, kind)[0]
+    else:
+        for r in range(count):
+            out[r] = pointer_at(top + (first + r) * row_bytes, kind)[0]
 
 
 @inline

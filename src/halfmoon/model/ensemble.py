@@ -1,6 +1,6 @@
 """Networks, each with its encoding, whose outputs are averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,7 +11,7 @@ from halfmoon.activations import ACTIVATIONS
 from halfmoon.checks import Array
 from halfmoon.model.schema import Inputs
 from halfmoon.model.transforms import Encoding
-from halfmoon.network import Network
+from halfmoon.network import Network, predict_each
 from halfmoon.program import Matrix, Step, affine
 
 
@@ -21,9 +21,7 @@ class Member(NamedTuple):
     votes: Array  # its weight in the average, for each output
 
 
-def forward(network: Network, x: Matrix) -> Matrix:
-    if not isinstance(x, Step):
-        return network.predict(x)
+def _traced(network: Network, x: Matrix) -> Matrix:
     for weights, biases, activation in zip(network.weights, network.biases, network.activations, strict=True):
         x = affine(x, weights, biases)
         if activation == "softmax":
@@ -32,6 +30,12 @@ def forward(network: Network, x: Matrix) -> Matrix:
         else:
             x = ACTIVATIONS[activation].function(x)
     return x
+
+
+def forward_each(networks: Sequence[Network], x: Matrix) -> Iterable[Matrix]:
+    if isinstance(x, Step):
+        return [_traced(network, x) for network in networks]
+    return predict_each(networks, np.require(x, float, "A"))
 
 
 def in_float64(network: Network) -> Network:
@@ -68,11 +72,22 @@ class Ensemble:
         votes = np.array([member.votes for member in self.members])
         return np.asarray(votes / votes.sum(axis=0))
 
+    @cached_property
+    def _readers(self) -> dict[Encoding, list[Network]]:
+        readers: dict[Encoding, list[Network]] = {encoding: [] for encoding in self.encodings}
+        for encoding, network, _ in self.members:
+            readers[encoding].append(network if network.dtype == "float64" else in_float64(network))
+        return readers
+
     def each(self, inputs: Inputs) -> list[Matrix]:
         """Every member's outputs."""
-        features = {encoding: encoding.apply(inputs) for encoding in self.encodings}
-        return [forward(network, features[encoding]) for encoding, network, _ in self.members]
+        outputs = {one: iter(forward_each(networks, one.apply(inputs))) for one, networks in self._readers.items()}
+        return [next(outputs[member.encoding]) for member in self.members]
 
     def outputs(self, inputs: Inputs) -> Matrix:
-        first, *others = (outputs * share for outputs, share in zip(self.each(inputs), self.shares, strict=True))
+        each = self.each(inputs)
+        if not isinstance(each[0], Step):
+            weighted = np.array(each) * self.shares[:, None]
+            return weighted.cumsum(axis=0)[-1]  # `sum` would add a single row's in another order
+        first, *others = (outputs * share for outputs, share in zip(each, self.shares, strict=True))
         return sum(others, first)

@@ -33,11 +33,15 @@ class Descent(Stepwise):
             self._space = neuron_space(layout, dtype)
         else:
             self._space = team_space(layout, dtype, shards)
+            if self.method.order_seed < 0:
+                training = training.by_columns()
+            validation = validation and validation.by_columns()
         cycles = len(self.parameters) * (costs.by_network if members > 1 else costs.alone)
         self.pace = Pace(cycles / CYCLES_PER_SECOND, can_share=shards > 1)
 
         self._order = np.empty(len(training), np.uint32) if self.method.order_seed >= 0 else None
         self._shuffled, rows = np.full(1, -1), training.rows(self._order)
+        self._examples = training, validation  # keeps alive what the rows point to
         self._rows = rows, validation.rows() if validation else rows._replace(size=0)
 
     def orders(self, epochs: range) -> Array:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from halfmoon.recipe import Recipe
 from halfmoon.training.labels import USE_SOFTMAX, classes_in, targets_for
 
 MAX_ROWS = 2**32 - 1  # the shuffle index is uint32
+_MOST_COPIED = 1 << 22  # bytes
 _ONE = np.ones((1, 1))  # the weight of every row
 _on_purpose = ContextVar("unreachable on purpose", default=False)
 
@@ -74,6 +76,14 @@ class Examples:
         inputs, targets, weights = (Table(*table_fields(array)) for array in (self.x, self.t, self._weights))
         weights = weights._replace(row_bytes=0) if len(self._weights) < len(self) else weights
         return Rows(inputs, targets, weights, len(self), self.mean_weight, 0 if order is None else address_of(order))
+
+    def by_columns(self) -> "Examples":
+        """A few examples, copied so that neighbouring rows fill a vector. Many, or sparse ones, stay as they are."""
+        if checks.is_sparse(self.x) or self.x.nbytes + self.t.nbytes > _MOST_COPIED:
+            return self
+        other = copy(self)
+        other.x, other.t = np.asfortranarray(self.x), np.asfortranarray(self.t)
+        return other
 
     def check_targets(self, loss: str, output: str) -> None:
         name, span = f"{self._prefix}t", f"{self.low:g} to {self.high:g}"
