@@ -1,6 +1,8 @@
 """Reading and writing files, and the command line from start to end."""
 
+import statistics
 import sys
+import tempfile
 from functools import partial
 
 import pandas as pd
@@ -14,6 +16,11 @@ TEN_MILLION_ROWS = """
 import numpy as np, halfmoon as hm
 x = np.random.default_rng(0).random((10_000_000, 8), np.float32)
 hm.train(x, x.sum(axis=1), hm.Recipe(batch_size=128, epochs=1))
+"""
+FIRST_SCRIPT = """
+import halfmoon as hm
+x, t = hm.double_moon(1000)
+hm.train(x / 20, t, hm.Recipe(hidden=[20], output="tanh", batch_size=1, epochs=50)).network.predict(x / 20)
 """
 BY_HAND = """
 import sys, onnxruntime, pandas as pd
@@ -30,6 +37,16 @@ halfmoon = partial(python, "-m", "halfmoon")
 
 def peak_bytes(*arguments):
     return int(python("-c", PEAK, sys.executable, *arguments))
+
+
+def with_empty_cache(run, times=3):
+    """The median seconds of a process that must compile."""
+
+    def cold():
+        with tempfile.TemporaryDirectory() as cache:
+            return once(partial(run, NUMBA_CACHE_DIR=cache))
+
+    return statistics.median(cold() for _ in range(times))
 
 
 def files(folder):
@@ -56,21 +73,29 @@ def files(folder):
 
 
 def commands(folder):
-    small, large, model = folder / "small.csv", folder / "large.csv", folder / "model.halfmoon"
+    small, large, model = folder / "small.csv", folder / "large.csv", folder / "fit" / "model.halfmoon"
     table(1030, 8).to_csv(small, index=False)
     for work, arguments, limit in (
         ("--help", [], None),
         ("explain", [], None),
-        ("fit, 1,030 rows of 8, with its report", [small, "--out", folder], 6),
-        ("predict, that file", [model, small], 1),
-        ("sweep, that file, 48 networks", [small, "--vary", "hidden=5,10,20", "--out", folder], None),
-        ("export, to ONNX", [model, "--to", "onnx", "--out", folder / "model.onnx"], None),
+        ("fit, 1,030 rows of 8, with its report", [small, "--out", model.parent], 6),
+        ("predict, that file", [model, small], 0.6),
+        ("sweep, that file, 48 networks", [small, "--vary", "hidden=5,10,20", "--out", folder / "sweep"], None),
+        ("export, to ONNX", [model, "--to", "onnx", "--out", folder / "model.onnx", "--force"], None),
     ):
-        yield Line("command", work, seconds(partial(halfmoon, work.partition(",")[0], *arguments)), "limit", limit)
+        name = work.partition(",")[0]
+        run = partial(halfmoon, name, *arguments)
+        yield Line("command", work, warm := seconds(run), "limit", limit)
+        if name == "fit":
+            yield Line("command", "fit, the extra with an empty cache", with_empty_cache(run) - warm, "limit", 6)
+        elif name == "predict":
+            yield Line("command", "predict, with an empty cache", with_empty_cache(run), "limit", 1)
+    first = with_empty_cache(partial(python, "-c", FIRST_SCRIPT))
+    yield Line("script", "training 2-20-1, with an empty cache", first, "limit", 3)
     table(10**6, 19).to_csv(large, index=False)
     hm.fit(table(2000, 19), progress=False).save(model)
     export(hm.load(model), "onnx", folder / "model.onnx")
-    predict = "predict", model, large, "--out", folder / "out.csv"
+    predict = "predict", model, large, "--out", folder / "out.csv", "--force"
     theirs = seconds(partial(python, "-c", BY_HAND, folder / "model.onnx", large, folder / "out.csv"))
     note = f"peaks at {peak_bytes('-m', 'halfmoon', *predict) / large.stat().st_size:.1f} times the file"
     yield Line(
@@ -88,6 +113,6 @@ def commands(folder):
 
 
 def lab(folder):
-    run = partial(halfmoon, "lab", "--out", folder, NUMBA_CACHE_DIR=str(folder))
-    yield Line("command", "lab, the first time ever", once(run), "limit", 75)
-    yield Line("command", "lab", once(run))
+    run = partial(halfmoon, "lab", "--out", folder / "lab", NUMBA_CACHE_DIR=str(folder / "cache"))
+    yield Line("command", "lab, the first time ever", once(run), "limit", 40)
+    yield Line("command", "lab", once(run), "limit", 30)

@@ -39,22 +39,21 @@ def prediction(folder):
 
     rng = np.random.default_rng(0)
     for sizes, activations, dtype, counts in (
-        ((6, 29, 1), ["tanh", "linear"], "float64", (1, 10**6, 10**7)),
-        ((21, 90, 45, 5), ["relu", "relu", "softmax"], "float32", (1, 1000, 10**6)),
-        ((600, 200, 12), ["sigmoid", "linear"], "float32", (1, 10**5)),
+        ((6, 29, 1), ["tanh", "linear"], "float64", (1, 100, 1000, 5000, 10**6, 10**7)),
+        ((21, 90, 45, 5), ["relu", "relu", "softmax"], "float32", (1, 100, 1000, 5000, 10**6)),
+        ((600, 200, 12), ["sigmoid", "linear"], "float32", (1, 100, 1000, 10**5)),
     ):
         weights = [rng.normal(0, a**-0.5, (b, a)).astype(dtype) for a, b in pairwise(sizes)]
         network = hm.Network(weights, [rng.normal(size=b) for b in sizes[1:]], activations)
         for rows in counts:
             x, work = rng.standard_normal((rows, sizes[0]), dtype), f"{'-'.join(map(str, sizes))} {dtype}"
-            yield _beside(
-                "Network.predict", work, network.predict, "onnxruntime", _session(network), x, 1 + (rows == 1)
-            )
+            goal = {1: 2, 100: 1.2, 1000: 1.2, 5000: 1.2}.get(rows, 1)
+            yield _beside("Network.predict", work, network.predict, "onnxruntime", _session(network), x, goal)
 
     model = hm.fit(table(1500, 9), progress=False)
     export(model, "onnx", folder / "model.onnx")
     session = onnxruntime.InferenceSession(folder / "model.onnx")
-    for rows in (1, 10**6):
+    for rows in (1, 1000, 10**6):
         frame, work = table(rows, 9).drop(columns="y"), f"{len(model.networks)} networks"
         for kind, x in (("an array", frame.to_numpy().copy()), ("a DataFrame", frame)):
 

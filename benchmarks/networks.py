@@ -8,26 +8,30 @@ import numpy as np
 from timing import Line, brief, once, seconds
 
 
-def _raced(feature, names, share=1):
+def _raced(feature, names):
     import race
+    from peak import multiply_adds, peak
 
     for name in names:
         case = race.CASES[name]
         ours, peer, theirs, learned = race.race(case)
-        work = f"{name}: {case}"
-        yield Line(feature, work, ours, peer, theirs, share * case.target, "" if learned else "LOSS TOO HIGH")
+        at_peak = multiply_adds(case) / peak(case.dtype)
+        note = f"{at_peak / ours:.0%} of peak; the goal is {at_peak * case.target / theirs:.0%}"
+        yield Line(feature, f"{name}: {case}", ours, peer, theirs, case.target, note if learned else "LOSS TOO HIGH")
 
 
 def training(folder):
     import race
+    from peak import peak
 
+    yield Line("peak", "a billion multiply-adds in float32, on every core", 1e9 / peak("float32"))
     yield from _raced("train", [name for name, case in race.CASES.items() if case.networks == 1])
 
 
 def avx2(folder):
     """The small cases, with both sides held to AVX2."""
     os.environ.update(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx2,+fma", XLA_FLAGS="--xla_cpu_max_isa=AVX2")
-    for line in _raced("AVX2", ["online", "full", "full64", "tall", "mini32", "mini128", "sweep"], share=0.5):
+    for line in _raced("AVX2", ["online", "full", "full64", "tall", "mini32", "mini128", "sweep", "sweep-relu"]):
         yield line._replace(work=line.work.partition(":")[0])
 
 
