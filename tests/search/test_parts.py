@@ -37,6 +37,7 @@ def test_the_lasso_shuts_out_idle_features_however_the_run_is_sliced(monkeypatch
     x = rng.normal(size=(1000, 20)).astype(np.float32)
     t = np.abs(x[:, :1]) + rng.normal(0, 0.3, (1000, 1))
     recipe = hm.Recipe(activation="relu", optimizer="adam", learning_rate=0.01, batch_size=32, epochs=30)
+    recipe = recipe.replace(schedule="cosine")
     exercise = Exercise(recipe, 0, x, t, Split(np.arange(1000), np.empty(0, int)), shrinkage=Shrinkage(30, 1.5))
 
     def first_layer():

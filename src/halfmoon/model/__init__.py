@@ -10,6 +10,7 @@ storage, archive     the model file
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ import pandas as pd
 
 from halfmoon import checks
 from halfmoon.checks import Array
+from halfmoon.display import Displayed, Drawing
 from halfmoon.errors import InputError
 from halfmoon.files import PathLike
-from halfmoon.messages import Message
+from halfmoon.messages import Message, listed
 from halfmoon.model.cautions import cautions
 from halfmoon.model.domain import Domain
 from halfmoon.model.ensemble import Ensemble
@@ -38,7 +40,7 @@ _FEW_CELLS = 1 << 14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Displayed):
     """`predict` and its like take a DataFrame, an array, a dict of columns or the path of a file.
 
     Columns are matched by name. The other methods take the matrix of values that `read` gives.
@@ -56,6 +58,20 @@ class Model:
         inputs, networks = len(self.inputs), len(self.networks)
         source = "1 input" if inputs == 1 else f"{inputs} inputs"
         return f"<Model of {', '.join(self.targets)} from {source}: {networks} network{'s' if networks > 1 else ''}>"
+
+    def _table(self) -> list[tuple[str, object]]:
+        shapes = dict.fromkeys(network.shape for network in self.networks)
+        return [
+            ("Task", self.task),
+            ("Targets", str(listed(self.targets, 6))),
+            ("Inputs", str(listed(self.inputs, 6))),
+            ("Networks", f"{len(self.networks)} ({listed(shapes, 4)})"),
+        ]
+
+    def _figures(self) -> dict[str, Drawing]:
+        from halfmoon.model.drawing import draw_profiles  # it imports this module
+
+        return {"profiles": partial(draw_profiles, self)}
 
     @property
     def task(self) -> str:

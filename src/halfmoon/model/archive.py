@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from halfmoon.errors import InputError
 from halfmoon.files import PathLike, replacing
+from halfmoon.network import FILE_KIND
 
 FORMAT = 2
 MAX_BYTES = 3_000_000_000
@@ -49,7 +50,12 @@ def _unpack(path: Path) -> Document:
 def read(path: PathLike, restore: Callable[[Document], Restored]) -> Restored:
     """Whatever `restore` finds wrong with the document becomes one clear error."""
     path = Path(path)
-    path.open("rb").close()  # a file that is missing or locked is not a damaged one
+    with path.open("rb") as file:  # a file that is missing or locked is not a damaged one
+        start = file.read(100)
+    if FILE_KIND.encode() in start:
+        raise InputError(
+            "{name} holds a bare network, which Network.load opens and wrap makes a model of", name=path.name
+        )
     damage = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ArithmeticError)
     try:
         document = _unpack(path)
