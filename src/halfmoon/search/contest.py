@@ -1,9 +1,9 @@
 """Candidates compared on the same folds. Every network that it trains is kept, to be a member of the model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Contest:
         self.features, self.head, self.t, self.folds = features, head, t, folds
         self._trainer, self._seed = trainer, seed
         self.trials: dict[Candidate, list[Trial]] = defaultdict(list)  # one for each fold so far
+        self.ridge_decay = 0  # an index into the decays, once the folds have chosen
         self._relevances: dict[int, Array] = {}  # by fold
 
     def cycles(self, candidate: Candidate) -> float:
@@ -151,7 +152,7 @@ class Contest:
     def error(self, candidate: Candidate, folds: int) -> float:
         return float(self.errors(candidate, folds).mean()) + self.optimism(candidate, folds)
 
-    def ranked(self, candidates: Any, folds: int) -> list[Candidate]:
+    def ranked(self, candidates: Iterable[Candidate], folds: int) -> list[Candidate]:
         """Those that have trained on this many folds, the best first."""
         ready = [one for one in candidates if len(self.trials[one]) >= folds]
         return sorted(ready, key=lambda one: self.error(one, folds))

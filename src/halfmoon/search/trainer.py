@@ -97,10 +97,6 @@ class Trainer:
         self._monitor, self._seconds, self._threads, self._stop = monitor, seconds, threads, stop
         self._began, self._stage, self._next_report = time.monotonic(), Message("preparing"), 0.0
 
-    @property
-    def left(self) -> float:
-        return self.budget - self.spent
-
     def begin(self, stage: Message) -> None:
         self._stage, self._next_report = stage, 0.0
         self._report()

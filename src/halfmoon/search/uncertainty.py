@@ -48,14 +48,9 @@ class Uncertainty:
     def __init__(self, observations: Observations, relevance: Array, trainer: Trainer | None, seed: int = 0) -> None:
         """Without a trainer the noise is taken to be the same in every row."""
         self._trainer, self._seed = trainer, seed
-        schema, values, targets, groups = (
-            observations.schema,
-            observations.values,
-            observations.targets,
-            observations.groups,
-        )
+        values, targets, groups = observations.values, observations.targets, observations.groups
         self._encoding = main_encoding(observations, relevance)
-        self.domain, sample = Domain.learn(schema, self._encoding, values, targets, groups)
+        self.domain, sample = Domain.learn(observations.schema, self._encoding, values, targets, groups)
         self._sample_groups = groups[sample]
 
     def interval(self, held_out: Observations, outputs: Array, t: Array) -> Interval:
@@ -68,20 +63,14 @@ class Uncertainty:
 
     def _learn_noise(self, inputs: Inputs, misses: Array, groups: Array) -> Interval | None:
         """Small networks learn the size of a miss. They are kept if they surely beat one size for all rows."""
-        if (
-            not self._trainer
-            or len(np.unique(groups)) < _FEWEST_MISSES
-            or not misses.any()
-            or not np.ptp(inputs.filled[:, -1])
-        ):
+        names, groups = np.unique(groups, return_inverse=True)
+        if not (self._trainer and len(names) >= _FEWEST_MISSES and misses.any() and np.ptp(inputs.filled[:, -1])):
             return None
         output = np.array([inputs.filled.shape[1] - 1])
         encoding = Encoding([*self._encoding.transforms, Asinh.learn(inputs, output)])
         sizes = misses / misses.mean()
         x, t = encoding.apply(inputs).astype(np.float32), np.minimum(sizes, np.quantile(sizes, 0.995))[:, None]
-        folds = RandomSplitter(np.unique(groups, return_inverse=True)[1], np.zeros(len(x), int), self._seed).folds(
-            _NOISE_FOLDS
-        )
+        folds = RandomSplitter(groups, np.zeros(len(x), int), self._seed).folds(_NOISE_FOLDS)
         recipe = _NOISE.replace(epochs=int(np.clip(_NOISE_ROWS / len(x), 8, 100)), patience=100)
         # On the roots of the sizes, the quiet rows count for more beside the noisy ones.
         runs = self._trainer.train([Exercise(recipe, k, x, np.sqrt(t), fold) for k, fold in enumerate(folds)], 1)
@@ -91,7 +80,8 @@ class Uncertainty:
         noise = np.empty(len(x))
         for network, fold in zip(networks, folds, strict=True):
             noise[fold.held_out] = network.predict(x[fold.held_out])[:, 0]
-        noise *= (scale := np.mean(t[:, 0] / noise))
+        scale = np.mean(t[:, 0] / noise)
+        noise *= scale
         low, high = max(np.quantile(noise, 0.005), 0.02), 2 * noise.max()
         noise = np.clip(noise, low, high)
         # Laplace's negative log likelihood, with this noise and with none.
