@@ -59,6 +59,16 @@ def test_the_python_export_equals_predict(case, tmp_path):
     )
 
 
+@pytest.mark.parametrize(("frequency", "season"), [("ME", 12), ("QS", 4), ("B", 5)])
+def test_an_export_finds_its_place_in_the_calendar(frequency, season, blank, tmp_path):
+    y = np.sin(2 * np.pi * np.arange(58) / season) + np.random.default_rng(0).normal(0, 0.2, 58)
+    table = pd.DataFrame({"when": pd.date_range("2019-02-01", periods=58, freq=frequency), "y": y})
+    model, newer = hm.fit_series(table, horizon=2, lags=[1], progress=False), blank(table[7:], 49, "y")
+    export(model, "python", tmp_path / "m.py")
+    predicted = runpy.run_path(tmp_path / "m.py")["predict"](newer, newer.when.iloc[0])
+    np.testing.assert_allclose(predicted, model.predict(newer), atol=1e-6)
+
+
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_the_c_export_equals_predict(case, tmp_path):
     model, table, more = case
