@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,8 +7,9 @@ from scipy.signal import lfilter
 
 import halfmoon as hm
 from halfmoon.narx import Narx
-from halfmoon.series import SeriesFitter
+from halfmoon.series import SeriesFitter, backtest
 from halfmoon.series.identification import _Search
+from halfmoon.series.smoothing import repeating
 
 
 def free_run_error(model, table, blank, *targets):
@@ -48,3 +50,12 @@ def test_a_model_that_kicks_throw_off_is_dropped_however_well_it_fits():
     layers = (np.array([[0.0, 1, -1]]), np.ones((1, 1))), (np.array([-0.1]), np.zeros(1)), ("relu", "linear")
     plain, jumpy = (SimpleNamespace(model=Narx(*taps, *path, *more)) for more in ((), layers))
     assert _Search(fitter.placed.record, fitter.plan)._steady([jumpy, plain, plain]) == [plain, plain]
+
+
+def test_the_scored_model_is_kept_if_the_one_on_all_the_rows_does_worse(tank_evaluation, tank, monkeypatch):
+    good = tank_evaluation.model.predictors[0]
+    good = replace(good, members=good.members | {"linear": repeating(1)})
+    fits = iter([good, replace(good, members=good.members | {"recurrent": repeating(1)})])
+    monkeypatch.setattr(backtest, "fit_system", lambda *_: next(fits))
+    model = hm.fit_series(tank(), simulate=True, progress=False)
+    assert model.predictors[0].members == {"recurrent": good.members["recurrent"]}

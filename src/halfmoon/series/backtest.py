@@ -27,7 +27,7 @@ _RESAMPLES, _ROUNDS = 24, 8
 class Backtest:
     """The arrays have a row for each step of each window, and a column for each of the predictor's targets."""
 
-    predictor: Predictor  # fitted afterwards, on all the rows
+    predictor: Predictor  # the one to save
     windows: Windows
     is_scored: Array  # the other rows only help to set the weights or the intervals
     predicted: Array
@@ -52,7 +52,10 @@ def _too_gappy() -> InputError:
 
 
 def backtest_system(record: Record, plan: Plan, monitor: Monitor) -> Backtest:
-    """One free run over the last fifth is scored. Shorter ones within it help to set the intervals."""
+    """One free run over the last fifth is scored. Shorter ones within it help to set the intervals.
+
+    A second search has all the rows. If its model does worse even on rows that it has seen, the scored one is kept.
+    """
     cut = cut_at(record.positions, 0.8)
     is_late = (record.positions >= cut) & (np.arange(len(record)) > record.firsts)
     scored = record.spans(is_late)
@@ -63,10 +66,14 @@ def backtest_system(record: Record, plan: Plan, monitor: Monitor) -> Backtest:
     predicted = early.weighted(early.weights).predict(record, windows)
     baselines = _baselines(early, record, windows)
     baselines["linear"] = early.weighted({"linear": np.ones(1)}).predict(record, windows)
-    residuals = record.values[scored.rows(), : record.targets] - predicted[: scored.lengths.sum()]
+    truth = record.values[scored.rows(), : record.targets]
+    residuals = truth - predicted[: len(truth)]
     final = fit_system(record, plan, monitor.part(0.45, 1))
-    is_scored = np.arange(len(predicted)) < len(residuals)
-    return Backtest(final.weighted(final.weights), windows, is_scored, predicted, baselines, residuals)
+    refitted = truth - final.weighted(final.weights).predict(record, scored)
+    before, after = (np.nansum(np.square(errors / final.scaling.spreads)) for errors in (residuals, refitted))
+    kept = final if after <= before else early
+    is_scored = np.arange(len(predicted)) < len(truth)
+    return Backtest(kept.weighted(kept.weights), windows, is_scored, predicted, baselines, residuals)
 
 
 def backtest_forecast(record: Record, target: int, plan: Plan, monitor: Monitor) -> Backtest:

@@ -42,7 +42,7 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SeriesEvaluation:
-    model: SeriesModel  # fitted on all the rows, after the scoring
+    model: SeriesModel
     fitter: SeriesFitter
     history: pd.DataFrame  # the time and the series of each step of the past; then its targets
     ahead: Forecast | None  # None if it needs inputs that the table does not give
