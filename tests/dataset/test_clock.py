@@ -18,6 +18,22 @@ TIMES = {
     "quarters": {"year": 1950 + MONTHS // 4, "quarter": [f"Q{1 + k % 4}" for k in MONTHS]},
     "periods": {"period": [f"{1950 + k // 4}Q{1 + k % 4}" for k in MONTHS]},
     "one number": {"month": 100 * YEARS + 1 + MONTHS % 12},
+    "one number under any name": {"p": 100 * YEARS + 1 + MONTHS % 12},
+    "longer names": {
+        "YearBuilt": 1900 + MONTHS % 50,
+        "m": noise(240).a ** 2,
+        "n": noise(240).b ** 2,
+        "MoSold": 1 + MONTHS % 12,
+        "YrSold": YEARS,
+    },
+    "longer names in Chinese": {"统计年份": YEARS, "统计月份": 1 + MONTHS % 12},
+    "quarters in Chinese": {"期": [f"{1950 + k // 4}年第{'一二三四'[k % 4]}季度" for k in MONTHS]},
+    "years with fractions": {"decimal date": 1990 + MONTHS / 12},
+    "Unix's seconds": {"created_at": 1_600_000_000 + 3600 * MONTHS},
+    "a few days, and the hour": {
+        "date": pd.date_range("2024", periods=3).repeat(80),
+        "time": [f"{k % 80 // 4}:{k % 4 * 15:02}" for k in MONTHS],
+    },
     "years": {"year": 1780 + MONTHS},
     "dates": {"when": pd.date_range("1990", periods=240, freq="MS")},
 }
@@ -69,3 +85,14 @@ def test_groups_and_time_both_hold(who):
     for training, test in [splitter.hold_out(0.2), *splitter.folds(5)]:
         assert training.max() < test.min()
         assert not set(who[training]) & set(who[test])
+
+
+@pytest.mark.parametrize("name", ["day", "week no", "time (s)", "elapsed", "天"])
+def test_a_count_of_time_may_repeat(name):
+    dataset = read_dataset(noise(240).assign(**{name: MONTHS // 4}, y=WALK), "y")
+    assert dataset.splitter().hold_out(0.2).held_out.tolist() == list(range(192, 240))
+
+
+@pytest.mark.parametrize("name", ["age", "reaction time", "hours studied", "full time salary"])
+def test_a_table_that_is_sorted_by_an_input_is_not_in_time(name):
+    assert read_dataset(noise(240).assign(**{name: 20_000 + 7.5 * MONTHS}, y=MONTHS + WALK), "y").clock is None

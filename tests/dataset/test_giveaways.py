@@ -93,3 +93,55 @@ def test_a_one_hot_matrix_is_classes_counted_from_0(preset):
     evaluation = hm.evaluate(x[:100], marks[:100], test=(x[100:], marks[100:]), preset=preset, **QUICK)
     assert evaluation.scores["test"]["accuracy"] == np.mean(evaluation.model.predict(x[100:]) == x[100:].argmax(axis=1))
     assert evaluation.scores["test"]["accuracy"] > 0.85
+
+
+K = np.arange(90)
+
+
+@pytest.mark.parametrize("counter", [np.where(K == 7, np.nan, K), np.where(K == 9, 8, K)], ids=["a blank", "a slip"])
+def test_a_counter_with_a_fault_is_still_one(counter):
+    assert inputs_of(SORTED.assign(n=counter)) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [SORTED.assign(n=10 * K), SORTED.assign(n=1000 + (1 + K % 7).cumsum()), noise(90).assign(n=K, y=K + noise(90).a)],
+    ids=["by tens", "with gaps", "a line"],
+)
+def test_numbers_that_rise_with_the_target_are_a_question(table):
+    with pytest.raises(Doubt, match="'n' counts the rows"):
+        inputs_of(table)
+
+
+def test_years_under_a_short_name_are_no_question():
+    assert "yr" in inputs_of(noise(90).assign(yr=1930 + K, y=K + noise(90).a))
+
+
+PASSED = np.arange(300) % 2
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        np.where(np.arange(300) < 3, 1 - PASSED, PASSED),
+        np.where(PASSED, "x", None),
+        np.where(PASSED, None, ["crack", "leak", "burn"] * 100),
+    ],
+    ids=["with slips", "as a mark", "as a cause of failure"],
+)
+def test_the_classes_again_with_slips_or_as_blanks(copy):
+    with pytest.raises(Doubt, match="'z' is the target"):
+        inputs_of(noise(300).assign(z=copy, y=np.array(["fail", "pass"])[PASSED]))
+
+
+@pytest.mark.parametrize("prefix", [None, "y"])
+def test_the_targets_own_one_hot_columns_are_left_out(prefix):
+    table = SORTED.assign(y=SORTED.y + "s")
+    assert inputs_of(table.join(pd.get_dummies(table.y, prefix=prefix))) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(("rows", "slips"), [(8, []), (100, [3, 50])])
+def test_other_units_in_a_short_table_or_with_slips(rows, slips):
+    table = wavy(rows).assign(y_kPa=lambda t: 1000 * t.y)
+    table.loc[slips, "y_kPa"] = 0
+    assert inputs_of(table) == ["a", "b", "c"]

@@ -106,3 +106,65 @@ def test_one_huge_group_distorts_neither_the_share_nor_the_classes(seed, named):
     _, test = read_dataset(table, "y").splitter(seed).hold_out(0.2)
     assert len(test) == pytest.approx(180, abs=10)
     assert (table.y[test] == "rare").mean() == pytest.approx(0.2, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["cust_no", "Employee Name", "MRN", "account_number", "会员卡号", "受试者序号"])
+def test_more_names_of_groups_even_if_declared_labels(name):
+    who = np.arange(120) // 4
+    assert_groups(read_dataset(wavy(120).assign(**{name: who}), "y"), who)
+    assert_groups(read_dataset(wavy(120).assign(patient_id=who), "y", categorical="patient_id"), who)
+
+
+def test_subjects_numbered_with_fractions_or_kept_in_the_index():
+    who = np.arange(120) // 4
+    assert_groups(read_dataset(wavy(120).assign(subject_id=who / 10), "y"), who)
+    index = pd.MultiIndex.from_arrays([who, np.arange(120) % 4], names=["subject", "visit"])
+    assert_groups(read_dataset(wavy(120).set_axis(index), "y"), who)
+
+
+@pytest.mark.parametrize("spell", [int, "P{:03}".format])
+@pytest.mark.parametrize("target", [noise(60).a.to_numpy(), np.where(noise(60).a > 0, "ill", "well")])
+def test_an_identifier_under_any_name_shows_by_a_target_that_is_its_own(spell, target):
+    table, who = readings(60, 6, 1.0, seed=3)
+    dataset = read_dataset(table.assign(k=[spell(k) for k in who], y=target[who]), "y")
+    assert list(dataset.left_out) == ["k"]
+    assert_groups(dataset, who)
+
+
+def test_a_measurement_that_tells_the_subject_binds_its_rows():
+    table, who = readings(60, 6, 1.0, seed=3)
+    dataset = read_dataset(table.assign(height=noise(60).b.to_numpy()[who], y=noise(60).a.to_numpy()[who]), "y")
+    assert not dataset.left_out
+    assert_groups(dataset, who)
+
+
+@pytest.mark.parametrize("labels", [False, True])
+def test_an_input_of_many_levels_that_fixes_the_target_is_no_identifier(labels):
+    level, table = np.arange(300) % 30, noise(300)
+    if labels:
+        table = table.assign(k=[f"alloy {k}" for k in level], y=9 * noise(30).a.to_numpy()[level] + table.b)
+    else:
+        table = table.assign(k=level, y=np.where(level > 28, "pass", "fail"))
+    dataset = read_dataset(table, "y")
+    assert (dataset.left_out, dataset.groups.max()) == ({}, 299)
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-3])
+@pytest.mark.parametrize("beside", [np.arange(500) % 5, list("ABCDE") * 100, np.random.default_rng(0).poisson(3, 500)])
+def test_the_number_of_a_reading_parts_no_specimen_but_a_factor_does(jitter, beside):
+    table, who = readings(100, 5, jitter)
+    table = table.assign(k=beside, y=noise(100, "y", 7).y.to_numpy()[who] + noise(500).a / 20)
+    assert_groups(read_dataset(table, "y"), who)
+    dataset = read_dataset(table.assign(y=table.y + 3 * pd.factorize(table.k)[0]), "y")
+    assert_groups(dataset, table.groupby([who, "k"]).ngroup())
+
+
+def test_cells_of_labels_and_classes_that_lie_apart_are_not_specimens():
+    cells = noise(400, "ab").assign(c=np.arange(400) % 13, d=np.arange(400) % 7, y=noise(400, "y", 1).y)
+    blobs, who = readings(15, 30, 0.02)
+    for table in (cells, blobs.assign(y=[f"class {k}" for k in who])):
+        assert read_dataset(table, "y").groups.max() == len(table) - 1
+
+
+def test_twenty_compositions_measured_many_times_are_a_design():
+    assert read_dataset(noise(20).iloc[np.arange(500) % 20].assign(y=noise(500).a.to_numpy()), "y").is_replicated

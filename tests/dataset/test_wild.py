@@ -53,3 +53,27 @@ def test_a_saved_model_knows_the_code_for_not_measured(tmp_path):
     assert rmse(model, fresh) < 0.9
     np.testing.assert_array_equal(model.predict(fresh.assign(a=-999)), model.predict(fresh.assign(a=np.nan)))
     assert model.predict_frame(fresh.assign(a=-999)).caution[0].startswith("filled in: a")
+
+
+@pytest.mark.parametrize("codes", [[-999.25], [65_535], [1e30], [-1000], [np.float32(-999.9)], [-999, -9999]])
+def test_other_numbers_for_not_measured(codes):
+    field = read_dataset(with_cells(range(0, 300, 10), "a", np.resize(codes, 30)), "y").inputs[0]
+    assert (blanks(field), sorted(field.sentinels)) == (list(range(0, 300, 10)), sorted(codes))
+
+
+def test_a_slip_does_not_hide_a_code():
+    field = read_dataset(with_cells(range(21), "a", [25_000] + [999] * 20), "y").inputs[0]
+    assert (blanks(field), field.sentinels) == (list(range(21)), (999,))
+
+
+@pytest.mark.parametrize("levels", [[-200, 20, 100, 200], [1, 5, 10, 99]])
+def test_a_level_of_a_design_is_no_code(levels):
+    assert not read_dataset(wavy(40).assign(a=levels * 10), "y").omissions
+
+
+@pytest.mark.parametrize("size", [6, 10, 40])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_slipped_point_in_a_short_table(size, seed):
+    table = wavy(size, seed).assign(a=np.random.default_rng(seed).normal(25, 4, size))
+    table.loc[3, "a"] *= 10
+    assert blanks(read_dataset(table, "y").inputs[0]) == [3]

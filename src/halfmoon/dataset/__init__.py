@@ -5,7 +5,8 @@ Where the evidence is clear it acts, and leaves a notice. Where a guess would ch
 fields, headings     a column's values, and what its name suggests
 targets, unfit       what is predicted, and what cannot be an input
 giveaways, wild      columns that tell the answer, and cells that are no measurements
-clock, groups        which rows are later, and which belong together
+clock                which rows are later
+groups, duplicates   which belong together: by an identifier, or by their inputs
 splits               one strategy for each kind of split
 """
 
@@ -16,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
-from halfmoon.dataset import giveaways, groups, unfit
+from halfmoon.dataset import duplicates, giveaways, groups, headings, unfit
 from halfmoon.dataset.clock import Clock, find_clock, named_clock
 from halfmoon.dataset.fields import Field, columns_named, distinct, limit_labels, read_field
 from halfmoon.dataset.splits import RandomSplitter, Splitter, TimeSplitter
@@ -99,6 +100,9 @@ class _Assignment:
         rows = _rows_with(targets)
         inputs = self._inputs(target_places, targets, rows)
         if len(inputs) > 1 and not self.named["inputs"]:
+            if not group_places:
+                group_places = self._unnamed_group(inputs, targets[0], rows)
+                inputs = [field for field in inputs if field.place not in group_places]
             inputs = self._without_giveaways(inputs, targets, target_places, rows)
         if not inputs:
             raise self._no_inputs(targets[0])
@@ -126,7 +130,9 @@ class _Assignment:
         table, named = self.table, self.named
         trusted = {*named["target"], *named["inputs"], *named["categorical"], *named["time"]}
         doubted = [c for c in self.kinds if c not in trusted]
-        group_places = named["group"] or [c for c in doubted if groups.is_group_column(table, c, self.kinds[c])]
+        beings = [c for c in named["categorical"] if headings.suggests(headings.BEING, table.names[c])]
+        suspects = doubted + [c for c in beings if c not in named["target"] + named["inputs"]]
+        group_places = named["group"] or [c for c in suspects if groups.is_group_column(table, c, self.kinds[c])]
         for c in group_places:
             if c not in named["inputs"]:
                 self.left_out[c] = GROUP
@@ -164,6 +170,15 @@ class _Assignment:
             else:
                 inputs.append(self._tamed(field, is_target=False))
         return inputs
+
+    def _unnamed_group(self, inputs: list[Field], target: Field, rows: Array) -> list[int]:
+        """An identifier whose name gives nothing away."""
+        for field in inputs:
+            is_trusted = field.place in self.named["categorical"] + self.named["time"]
+            if not is_trusted and duplicates.tells_specimens(field, target, rows) and duplicates.is_serial(field):
+                self.left_out[field.place] = GROUP
+                return [field.place]
+        return []
 
     def _without_giveaways(
         self, inputs: list[Field], targets: list[Field], target_places: list[int], rows: Array
@@ -222,10 +237,11 @@ class _Assignment:
         self, places: list[int], inputs: list[Field], targets: list[Field], rows: Array, clock: Clock | None
     ) -> groups.Grouping:
         """Time outranks duplicates: the future may well repeat a row of the past."""
-        duplicates = groups.Grouping(np.arange(len(rows))) if clock else groups.duplicate_groups(inputs, targets, rows)
-        if not places:
-            return duplicates
-        return groups.together(groups.named_groups(self.table, places, rows, bool(self.named["group"])), duplicates)
+        alike = groups.Grouping(np.arange(len(rows))) if clock else duplicates.duplicate_groups(inputs, targets, rows)
+        if places:
+            return groups.together(groups.named_groups(self.table, places, rows, bool(self.named["group"])), alike)
+        indexed = groups.indexed_groups(self.table, rows)
+        return groups.together(indexed, alike) if indexed else alike
 
 
 def _rows_with(targets: list[Field]) -> Array:

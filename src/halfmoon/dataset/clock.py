@@ -17,8 +17,10 @@ from halfmoon.tables import cells
 from halfmoon.tables.table import Table
 
 _FEWEST_TIMES = 5
+_YEARS = (1800, 2200)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CHINESE_NUMBERS = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
+_FEWEST_COUNTED = 20  # days or cycles. Fewer are the levels of a factor
 _SURE = 4  # standard errors
 
 
@@ -32,12 +34,13 @@ def by_rows(table: Table) -> Clock:
 
 
 def calendar_number(label: object) -> float:
-    """Of "March", "Q3", "3月", "第三季度" or "2024Q3"."""
+    """Of "March", "Q3", "3月", "第三季度", "2024Q3" or "2024年第三季度"."""
     text = cells.tidy(str(label)).lower()
     if text[:3] in _MONTHS:
         return _MONTHS.index(text[:3]) + 1
-    if (bare := text.strip("第月份季度")) in _CHINESE_NUMBERS:
-        return _CHINESE_NUMBERS.index(bare) + 1
+    year, _, rest = text.rpartition("年")
+    if (bare := rest.strip("第月份季度")) in _CHINESE_NUMBERS:
+        text = f"{year} {_CHINESE_NUMBERS.index(bare) + 1}"
     digits = "".join(letter if letter.isdecimal() else " " for letter in text).split()
     if not 0 < len(digits) <= 2:
         return np.nan
@@ -81,9 +84,13 @@ def named_clock(table: Table, places: list[int]) -> Clock:
 def _calendar(table: Table, places: list[int]) -> Iterator[Clock]:
     """A year, with any quarter, month and week; then a day, and if there is one, an hour."""
 
-    def named(pattern: re.Pattern[str]) -> list[int]:
-        matches = (c for c in places if headings.suggests(pattern, table.names[c]))
-        return [c for c in matches if next(_readings(table, c), None) is not None][:1]
+    def named(pattern: re.Pattern[str], low: float = -np.inf, high: float = np.inf) -> list[int]:
+        for c in places:
+            if headings.suggests(pattern, table.names[c]):
+                numbers = next(_readings(table, c), None)
+                if numbers is not None and _lies_within(numbers, low, high):
+                    return [c]
+        return []
 
     with suppress(InputError):
         if year := named(headings.YEAR):
@@ -91,31 +98,67 @@ def _calendar(table: Table, places: list[int]) -> Iterator[Clock]:
             if day := named(headings.DAY):
                 parts += day + named(headings.HOUR)
             yield named_clock(table, year + parts)
+        elif month := named(headings.SOME_MONTH, 1, 12):  # "month sold" goes with "year sold", not "year built"
+            places = [c for c in places if abs(c - month[0]) <= 2]
+            if year := named(headings.SOME_YEAR, *_YEARS):
+                yield named_clock(table, year + month)
 
 
-def _is_stamp(name: str, kind: str, times: Array) -> bool:
-    """A date; one kept as a number, such as 45292 or 20240101; or a period, such as 2024Q3."""
-    if kind == "date":
-        return True
-    if kind == "text":
-        return bool(np.nanmin(times) > 1800 and np.nanmax(times) < 2200 and (times % 1 > 0).any())
-    is_named_so = any(headings.suggests(pattern, name) for pattern in (headings.STAMP, *headings.PARTS_OF_YEAR))
-    return is_named_so and bool(np.nanmin(times) > 10_000)
+def _lies_within(numbers: Array, low: float, high: float) -> bool:
+    return bool(low <= np.fmin.reduce(numbers) and np.fmax.reduce(numbers) <= high)
+
+
+def _is_packed_date(numbers: Array) -> bool:
+    """202401 or 20240131. So many numbers do not all hold a month by chance."""
+    for day_digits in (1, 100):
+        if _lies_within(numbers / (100 * day_digits), *_YEARS):
+            levels = distinct(numbers)
+            is_whole = (levels == levels.round()).all()
+            return bool(is_whole and len(levels) >= _FEWEST_TIMES and _lies_within(levels // day_digits % 100, 1, 12))
+    return False
+
+
+def is_date_as_number(name: str, numbers: Array) -> bool:
+    """202401 under any name. Under a date's: a year with its fraction, Excel's 45292, or Unix's seconds."""
+    spans = [_YEARS, (1e4, 1e5), (1e8, 5e9), (1e11, 5e12), (1e13, 3e13)]
+    is_named_so = headings.suggests(headings.DATE, name)
+    return _is_packed_date(numbers) or (is_named_so and any(_lies_within(numbers, *span) for span in spans))
 
 
 def _stamps(table: Table, kinds: dict[int, str], places: list[int]) -> Iterator[Clock]:
+    """Dates, those kept as numbers, and periods such as 2024Q3."""
     for c in places:
-        name, first = table.names[c], table.column(c).iloc[:1]
-        could_be_period = kinds[c] == "text" and 1800 < calendar_number(first.item()) < 2200
-        could_be_number = kinds[c] == "number" and any(
-            headings.suggests(pattern, name) for pattern in (headings.STAMP, headings.ELAPSED)
-        )
-        if kinds[c] == "date" or could_be_period or could_be_number:
-            with suppress(InputError):  # a fault in an ignored column stops nothing
-                yield from (Clock((name,), one) for one in _readings(table, c) if _is_stamp(name, kinds[c], one))
+        name = table.names[c]
+        with suppress(InputError):  # a fault in an ignored column stops nothing
+            if kinds[c] == "date":
+                yield from (_with_time_of_day(table, c, days) for days in _readings(table, c))
+            elif kinds[c] == "number" and is_date_as_number(name, numbers := table.numbers(c)):
+                yield Clock((name,), numbers)
+            elif kinds[c] == "text" and _YEARS[0] < calendar_number(table.column(c).iloc[0]) < _YEARS[1]:
+                periods = (one for one in _readings(table, c) if _lies_within(one, *_YEARS) and (one % 1 > 0).any())
+                yield from (Clock((name,), one) for one in periods)
     if isinstance(index := table.frame.index, pd.DatetimeIndex | pd.PeriodIndex):
         dates = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
         yield Clock((str(index.name or "index"),), cells.days_since_1970(dates))
+
+
+def _with_time_of_day(table: Table, c: int, days: Array) -> Clock:
+    """A logger's few days are told apart by the hour in the next column."""
+    names = tuple(table.names[c : c + 2])
+    is_hour = any(headings.suggests(pattern, names[-1]) for pattern in (headings.STAMP, headings.HOUR))
+    if len(names) == 2 and is_hour and len(distinct(spaced(days, 10_000))) < _FEWEST_TIMES:
+        for hours in _readings(table, c + 1):
+            return Clock(names, _combined([days, hours]))
+    return Clock(names[:1], days)
+
+
+def _counts_time(field: Field, rows: Array, is_only_input: bool) -> bool:
+    """Days or cycles that rise down the table. A curve against its only input, such as t, is no forecast."""
+    is_running = headings.suggests(headings.RUNNING_TIME, field.name) and not is_only_input
+    if field.kind != "number" or not (is_running or headings.suggests(headings.CALENDAR_COUNT, field.name)):
+        return False
+    steps = np.diff(field.values[rows[field.present[rows]]])
+    return bool((steps >= 0).all() and np.count_nonzero(steps) >= min(_FEWEST_COUNTED, len(steps)))
 
 
 def _is_ordered(times: Array) -> bool:
@@ -161,12 +204,8 @@ def find_clock(
     places = [c for c in kinds if c not in {target.place for target in targets}]
     places = [c for c in places if not headings.suggests(headings.BIRTH, table.names[c])]
     dated = [*_stamps(table, kinds, places), *_calendar(table, places)]
-    counts = [
-        Clock((field.name,), field.values)
-        for field in inputs
-        if field.kind == "number" and headings.suggests(headings.ELAPSED, field.name)
-        if (insisted or len(inputs) > 1) and (np.diff(field.values[rows]) > 0).all()
-    ]
+    is_only_input = len(inputs) == 1 and not insisted
+    counts = [Clock((field.name,), field.values) for field in inputs if _counts_time(field, rows, is_only_input)]
     dated = [one for one in dated if _is_usable(one.times[rows], 2 if insisted else _FEWEST_TIMES)]
     for clock in dated:
         if _is_ordered(clock.times[rows]):

@@ -6,12 +6,13 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.dataset import headings
-from halfmoon.dataset.clock import drifts
+from halfmoon.dataset.clock import drifts, is_date_as_number
 from halfmoon.dataset.fields import Field, distinct, spaced
 from halfmoon.errors import Doubt
 from halfmoon.messages import Cell, Message, Option
 
-_FEWEST_ROWS = 12  # in fewer, a match could be chance
+_FEWEST_ROWS = 12  # in fewer, a match could be chance, unless the names agree too
+_SLIPS = 0.03  # the share of a copy that may be mistyped
 _SAMPLE = 2000
 _SCALES: list[tuple[Callable[[Array], Array], Callable[[Array], Array]]] = [
     (np.positive, np.positive),
@@ -32,40 +33,67 @@ def _ask(field: Field, problem: Message, *more: Option) -> Doubt:
     )
 
 
-def counts_rows(field: Field) -> bool:
-    """Whole numbers that differ in every row and leave few gaps, in any order."""
-    first = field.values[:200]
-    if field.kind != "number" or len(distinct(first)) < len(first) or (first != first.round()).any():
+def _counts_rows(values: Array) -> bool:
+    """Whole numbers that differ in nearly every row and leave few gaps, in any order."""
+    first = values[:200]
+    if len(distinct(first)) < 0.95 * len(first) or (first % 1 > 0).any():
         return False
-    levels, rows = distinct(field.values), len(field.values)
-    if len(levels) < max(0.98 * rows, 8) or (levels != levels.round()).any():
+    levels = distinct(values)
+    if len(levels) < max(0.95 * len(values), 8) or (levels % 1 > 0).any():
         return False
-    is_sorted = abs(np.sign(np.diff(first)).mean()) == 1
+    is_sorted = abs(np.nanmean(np.sign(np.diff(first)))) > 0.95
     return bool(np.mean(np.diff(levels) == 1) > (0.6 if is_sorted and levels[0] <= 1 else 0.9))
 
 
+def _numbers_sorted_classes(values: Array, classes: Array) -> bool:
+    """Whole numbers that only rise, by any steps, down a table that holds one class after another."""
+    if len(values) < _FEWEST_ROWS or not (np.diff(values[:200]) > 0).all():
+        return False
+    is_serial = (np.diff(values) > 0).all() and not (values % 1).any()
+    return bool(is_serial and np.count_nonzero(np.diff(classes)) < len(distinct(classes)))
+
+
+def _may_be_swept(field: Field, targets: list[Field], rows: Array) -> bool:
+    """A setting that the target follows: one that starts far from 1, or that all but fixes it."""
+    if not drifts(field.values, targets, [], rows):
+        return False
+    rows = rows[field.present[rows] & targets[0].present[rows]]
+    x, y = field.values[rows], targets[0].values[rows]
+    return bool(x.min() not in (0, 1, 2) or abs(np.corrcoef(x, y)[0, 1]) > 0.95)
+
+
+def _is_time(field: Field, is_quantity: bool) -> bool:
+    is_elapsed = headings.suggests(headings.ELAPSED, field.name) and (is_quantity or len(field.name) > 1)
+    return is_elapsed or headings.suggests(headings.YEAR, field.name) or is_date_as_number(field.name, field.values)
+
+
 def why_counter(field: Field, targets: list[Field], rows: Array) -> Message | None:
-    """A count of days or cycles is an input. One that starts far from 1 may be a setting that was swept."""
-    if not counts_rows(field):
+    """A count of days or cycles is an input. One that may be a setting is a question."""
+    if field.kind != "number":
         return None
-    is_quantity = targets[0].labels is None
-    if headings.suggests(headings.ELAPSED, field.name) and (is_quantity or len(field.name) > 1):
+    is_quantity, counts = targets[0].labels is None, _counts_rows(field.values)
+    if counts:
+        is_doubtful = is_quantity and _may_be_swept(field, targets, rows)
+    else:
+        is_doubtful = not is_quantity and _numbers_sorted_classes(field.values[rows], targets[0].values[rows])
+    if not (counts or is_doubtful) or _is_time(field, is_quantity):
         return None
-    if is_quantity and np.nanmin(field.values) not in (0, 1, 2) and drifts(field.values, targets, [], rows):
+    if is_doubtful:
         problem = Message("column {name!r} counts the rows, and the target follows it", name=field.name)
         raise _ask(field, problem, Option("time", field.name))
     return Message("a row counter")
 
 
 def _same_classes(a: Array, b: Array) -> bool:
-    """Whether each value of one goes with one value of the other, but for a slip in a hundred."""
+    """Whether each value of one goes with one value of the other, but for a few slips."""
     (a_levels, a), (b_levels, b) = np.unique(a, return_inverse=True), np.unique(b, return_inverse=True)
     if min(len(a_levels), len(b_levels)) < 2 or max(len(a_levels), len(b_levels)) > len(a) / 3:
         return False
     counts = np.zeros((len(a_levels), len(b_levels)), int)
     np.add.at(counts, (a, b), 1)
-    slips = 2 * len(a) - counts.max(axis=0).sum() - counts.max(axis=1).sum()
-    return bool(slips <= 0.02 * (len(a) - counts.sum(axis=0).max()))
+    slips = len(a) - min(counts.max(axis=0).sum(), counts.max(axis=1).sum())
+    outside_commonest = len(a) - counts.sum(axis=0).max()
+    return bool(outside_commonest >= 3 and slips <= _SLIPS * outside_commonest)
 
 
 def _rounding(values: Array) -> float:
@@ -80,33 +108,59 @@ def _same_quantity(a: Array, b: Array) -> bool:
     """Whether one is the other in other units, to within the rounding of their digits."""
     if min(len(np.unique(a)), len(np.unique(b))) < 3:
         return False
+    a_ranks, b_ranks = a.argsort().argsort(), b.argsort().argsort()
+    gaps = min(abs(a_ranks - b_ranks), abs(a_ranks + b_ranks - len(a) + 1), key=np.sum)  # rising, or falling
+    if np.median(gaps) > 0.1 * len(a):
+        return False
+    is_typical = gaps <= np.quantile(gaps, 1 - 2 * _SLIPS, method="higher")  # so that no slip tilts the line
+    a_step, b_step = _rounding(a), _rounding(b)
     with np.errstate(all="ignore"):
-        if not abs(np.corrcoef(a.argsort().argsort(), b.argsort().argsort())[0, 1]) > 0.8:
-            return False
         for first, second in _SCALES:
             x, y = first(a), second(b)
-            if np.isfinite(x).all() and np.isfinite(y).all() and abs(np.corrcoef(x, y)[0, 1]) > 0.995:
-                line = np.polynomial.Polynomial.fit(x, y, 1)
-                slack = abs(line(first(a + _rounding(a))) - line(x)) + abs(second(b + _rounding(b)) - y)
-                if np.mean(abs(line(x) - y) <= 0.6 * slack + 1e-5 * y.std()) >= 0.99:
+            if abs(np.corrcoef(x[is_typical], y[is_typical])[0, 1]) > 0.995:
+                line = np.polynomial.Polynomial.fit(x[is_typical], y[is_typical], 1)
+                slack = abs(line(first(a + a_step)) - line(x)) + abs(second(b + b_step) - y)
+                if np.mean(abs(line(x) - y) <= 0.6 * slack + 1e-5 * y[is_typical].std()) >= 1 - _SLIPS:
                     return True
     return False
+
+
+def _marks_its_class(field: Field, target: Field, rows: Array) -> bool:
+    """Whether it is named after a class and marks just that one, as a one-hot column such as grade_B does."""
+    if not target.labels or len(distinct(field.values[rows])) != 2:
+        return False
+    names = {headings.words(field.name), headings.words(field.name).removeprefix(f"{headings.words(target.name)} ")}
+    named = (k for k, label in enumerate(target.labels) if headings.words(str(label)) in names)
+    return any(_same_classes(field.values[rows], target.values[rows] == k) for k in named)
+
+
+def _is_copy(field: Field, target: Field, rows: Array, is_related: bool) -> bool:
+    """Its blanks may be the copy: a cause of failure is given only for what failed."""
+    if target.labels and len(rows) >= _FEWEST_ROWS and _same_classes(field.present[rows], target.values[rows]):
+        return True
+    rows = rows[field.present[rows]]
+    if len(rows) < (_FEWEST_ROWS / 2 if is_related else _FEWEST_ROWS):
+        return False
+    a, b = field.values[rows], target.values[rows]
+    if target.labels or field.labels:
+        return _same_classes(a, b)
+    steps = np.diff(a)
+    is_swept = np.allclose(steps, steps[0])  # a measured target does not rise in even steps
+    return (is_related or not is_swept) and _same_quantity(a, b)
 
 
 def why_copy(field: Field, target: Field, rows: Array) -> Message | None:
     """A name that says so settles it. Otherwise the match could be a law of nature, so the user must say."""
     sample = spaced(rows, _SAMPLE)
-    sample = sample[field.present[sample] & target.present[sample]]
-    if len(sample) < _FEWEST_ROWS:
+    sample = sample[target.present[sample]]
+    again = Message("the target {target!r} again", target=target.name)
+    is_related = headings.are_related(field.name, target.name)
+    if _marks_its_class(field, target, sample):
+        return again
+    if not _is_copy(field, target, sample, is_related):
         return None
-    a, b = field.values[sample], target.values[sample]
-    is_same = _same_classes if target.labels or field.labels else _same_quantity
-    steps = np.diff(a)
-    is_swept = field.labels is None and np.allclose(steps, steps[0])  # a measured target does not rise in even steps
-    if is_swept or not is_same(a, b):
-        return None
-    if headings.are_related(field.name, target.name):
-        return Message("the target {target!r} again", target=target.name)
+    if is_related:
+        return again
     problem = Message(
         "column {name!r} is the target {target!r} again, in other units or another spelling",
         name=field.name,

@@ -15,32 +15,64 @@ from halfmoon.messages import Cell, Message, Option, listed
 from halfmoon.tables.table import Table
 
 _NINES = [99, 999, 9999, 99_999, 999_999, 9_999_999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 32_767, 32_768]
-_CODES = {sign * code for code in _NINES for sign in (-1, 1)} | {-200, -888, -8888}
+_CODES = np.array([*_NINES, *np.negative(_NINES), -200, -888, -8888, 8888, -999.25, 65_535])
+_MOST_SENTINELS = 2  # that a model keeps for a column
 _LEAST_GAP = 3  # times as far from the median as the next value
+_LEAP = 4.5  # times the next value, which is less than so many times the least
+_SHORT = 100  # rows
 _RARITY = 9  # a tail makes such a gap by chance once in e^9 columns
 _RARITY_OF_TENFOLD = 6  # less proof is needed of the very gap that a slipped point makes
 _TAIL = 20  # values that show how fast the tail grows
 
 
-def _sentinels(values: Array) -> tuple[float, ...]:
-    """A well-known code at either end of the column, well clear of the rest."""
-    if np.fmin.reduce(values) not in _CODES and np.fmax.reduce(values) not in _CODES:
+def _is_code(value: float) -> bool:
+    return bool((abs(_CODES - value) < 1e-7 * abs(value)).any())  # float32 has no -999.9
+
+
+def _is_sentinel(value: float, rest: Array, cells: int, is_target: bool) -> bool:
+    """A well-known code that is well clear of the other levels; or in an input, any number that recurs very far off."""
+    low, high, span = rest[0], rest[-1], rest[-1] - rest[0]
+    gap = max(low - value, value - high)
+    if not _is_code(value):
+        return bool(not is_target and value != 0 and cells > 2 and len(rest) >= _TAIL and gap > 10 * span)
+    if abs(value) < 999 and len(rest) < 6 and (np.diff(rest) != 1).any():  # -200 may be one of a few temperatures
+        return False
+    return bool(gap > 2 * span if value > high else gap > span or value < 0 <= low)
+
+
+def _sentinels(values: Array, is_target: bool) -> tuple[float, ...]:
+    """Numbers for "not measured", at either end of the column."""
+    ends = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not any(_is_code(end) or np.count_nonzero(values == end) > 2 for end in ends):
         return ()
     levels = distinct(values)
-    rest = levels[int(levels[0] in _CODES) : len(levels) - int(levels[-1] in _CODES)]
-    if len(rest) < 2:
-        return ()
-    low, high, span = rest[0], rest[-1], rest[-1] - rest[0]
-    below = [levels[0]] if levels[0] < low - span or levels[0] < 0 <= low else []
-    above = [levels[-1]] if levels[-1] > high + 2 * span else []
-    return tuple(map(float, below + above))
+    is_suspect = np.zeros(len(levels), bool)
+    for outer, inner in ((0, 1), (-1, -2)) if len(levels) > 2 else ():
+        is_suspect[outer] = _is_code(levels[outer])
+        is_suspect[inner] = is_suspect[outer] and _is_code(levels[inner])
+    found = []
+    for value in dict.fromkeys([*levels[is_suspect], *ends]):
+        rest = levels[~is_suspect & (levels != value)]
+        if len(rest) > 1 and _is_sentinel(value, rest, int((values == value).sum()), is_target):
+            found.append(float(value))
+    return tuple(found[:_MOST_SENTINELS])
+
+
+def _slipped_row(values: Array) -> Array:
+    """A short column shows no tail. Its largest value slipped if it leaps clear of a narrow band of the rest."""
+    levels = distinct(values)
+    if len(levels) < 6 or levels[0] <= 0:
+        return np.empty(0, int)
+    rows, leap = np.flatnonzero(values == levels[-1]), levels[-1] / levels[-2]
+    has_slipped = len(rows) == 1 and leap > _LEAP > levels[-2] / levels[0]
+    return rows if has_slipped else np.empty(0, int)
 
 
 def _far_rows(values: Array) -> Array:
     """A few rows beyond a gap that the column's own tail does not explain."""
     known = values[~np.isnan(values)]
     if len(known) < 10:
-        return np.empty(0, int)
+        return _slipped_row(values)
     centre, most = np.median(known[:: len(known) // 10_000 + 1]), 1 + min(len(known) // 50, 100)
     distances = np.abs(known - centre)
     if len(distances) > 2000:
@@ -56,7 +88,7 @@ def _far_rows(values: Array) -> Array:
         rarity = _RARITY_OF_TENFOLD if steps[count - 1] > np.log(10) else _RARITY
         if steps[count - 1] > rarity * growth and len(rows) <= most:
             return rows
-    return np.empty(0, int)
+    return _slipped_row(values) if len(known) <= _SHORT else np.empty(0, int)
 
 
 def _places(table: Table, rows: Array) -> Message:
@@ -73,10 +105,16 @@ def tame(table: Table, field: Field, is_target: bool, wild: str | None) -> tuple
     """
     if field.kind != "number" or wild == "keep":
         return field, []
-    sentinels = _sentinels(field.values)
-    values = np.where(np.isin(field.values, sentinels), np.nan, field.values) if sentinels else field.values
+    rows = _far_rows(field.values)  # one of them may stand beyond a code, and hide it
+    sentinels = _sentinels(field.values, is_target)
+    if len(rows) and not sentinels:
+        sentinels = _sentinels(np.delete(field.values, rows), is_target)
+    values = field.values
+    if sentinels:
+        values = np.where(np.isin(values, sentinels), np.nan, values)
+        rows = _far_rows(values)
     notices = list(_sentinel_notices(field, sentinels))
-    if len(rows := _far_rows(values)):
+    if len(rows):
         facts = {"name": field.name, "place": _places(table, rows), "value": values[rows[0]]}
         values = values.copy()
         values[rows] = np.nan

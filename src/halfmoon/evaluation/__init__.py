@@ -1,6 +1,6 @@
 """A model together with an honest account of it: scores on rows that took no part in scaling, choosing or training.
 
-plans                which rows train and which test
+plans, truth         which rows train and which test; the true values in another table
 predictions          their scores, and how far those could be luck
 trials, given        one model on some test rows; and a model that was fitted elsewhere
 baselines            simpler models on the same rows

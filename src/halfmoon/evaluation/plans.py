@@ -8,19 +8,17 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.dataset import MIN_ROWS, Dataset
-from halfmoon.dataset.fields import Field, read_field
 from halfmoon.dataset.groups import row_codes, spellings
 from halfmoon.dataset.splits import Split
-from halfmoon.dataset.targets import read_one_hot
-from halfmoon.errors import InputError
+from halfmoon.errors import Doubt, InputError
+from halfmoon.evaluation.truth import read_truth, with_new_classes
 from halfmoon.fitting import Fitter
 from halfmoon.messages import Option
-from halfmoon.model.schema import UNSEEN, Category, Column, Schema
+from halfmoon.model.schema import Column, Schema
 from halfmoon.options.fitting import Testing
 from halfmoon.search import presets
 from halfmoon.search.observations import Observations, learn_column, values_of
 from halfmoon.tables.examples import read_examples
-from halfmoon.tables.table import Table
 
 TEST_SHARE = 0.2
 FOLDS = 5
@@ -127,10 +125,10 @@ def _test_file(fitter: Fitter, testing: Testing) -> Plan:
     x, y = testing.test if isinstance(testing.test, tuple) else (testing.test, None)
     table, _ = read_examples(x, y, reading, "x" if y is not None else "test")
     ours = Observations.of(dataset, fitter.everything)
-    columns, targets = _test_targets(dataset, ours, table)
-    rows = np.flatnonzero(~np.isnan(targets).all(axis=1))
-    if not len(rows):
-        raise InputError("no row of the test table has a value of {name!r}", name=columns[0].name)
+    apart = list(range(len(table.names) - table.joined, len(table.names)))
+    places = apart or ours.schema.locate(table, [(dataset.table.names[c], c) for c in dataset.target_places])
+    truth, rows = read_truth(ours.target_columns, table, places, dataset.targets[0].labels)
+    columns = with_new_classes(ours.target_columns, truth)
     settings = row_codes(np.vstack([ours.values, ours.schema.read(table)[rows]]).T)
     own, theirs = np.split(settings, [len(ours)])
     is_shared = np.isin(own, theirs) & (not dataset.is_replicated and not dataset.clock)
@@ -141,41 +139,10 @@ def _test_file(fitter: Fitter, testing: Testing) -> Plan:
             theirs = row_codes([names.factorize()[0]])
     training = np.flatnonzero(~np.isin(dataset.groups, dataset.groups[is_shared]))
     if len(training) < MIN_ROWS:
-        raise InputError("the test table holds the same inputs or groups as the training table, so it can test nothing")
+        problem = "the test table holds the same inputs or groups as the training table, so it can test nothing"
+        raise Doubt(problem, answers=[Option("inputs")]) if dataset.group_places else InputError(problem)
     clusters = np.arange(len(rows)) if dataset.is_replicated else theirs
-    rounds = [Round(training, Sample(rows, targets[rows], clusters, lambda schema: schema.read(table)[rows]))]
+    sample = Sample(rows, values_of(columns, truth, rows), clusters, lambda schema: schema.read(table)[rows])
+    rounds = [Round(training, sample)]
     rounds += _second_opinion(fitter, training) if len(rows) < FEWEST_TEST_ROWS else []
     return Plan("test_file", rounds, False, columns, len(ours) - len(training))
-
-
-def _test_targets(dataset: Dataset, ours: Observations, table: Table) -> tuple[tuple[Column, ...], Array]:
-    apart = list(range(len(table.names) - table.joined, len(table.names)))
-    places = apart or ours.schema.locate(table, [(dataset.table.names[c], c) for c in dataset.target_places])
-    first = ours.target_columns[0]
-    if not isinstance(first, Category):
-        if len(places) != len(dataset.targets):
-            raise InputError(
-                "the test table has {found} targets, not {wanted}", found=len(places), wanted=len(dataset.targets)
-            )
-        pairs = zip(dataset.targets, map(table.numbers, places), strict=True)
-        return ours.target_columns, np.column_stack(
-            [np.where(np.isin(y, one.sentinels), np.nan, y) for one, y in pairs]
-        )
-    field = _test_classes(table, places, dataset.targets[0])
-    labels = field.labels or []
-    strangers = [
-        label
-        for label, code in zip(labels, first.recode(np.arange(len(labels)), labels), strict=True)
-        if code == UNSEEN
-    ]
-    column = replace(first, labels=(*first.labels, *strangers), shares=(*first.shares, *[0.0] * len(strangers)))
-    return (column,), column.recode(field.values, labels)[:, None]
-
-
-def _test_classes(table: Table, places: list[int], trained: Field) -> Field:
-    if len(places) == 1:
-        return read_field(table, places[0], "text")
-    field = read_one_hot(table, places)
-    if field is None or len(places) != len(trained.labels or []):
-        raise InputError("the test table's targets do not mark one class in each row")
-    return replace(field, labels=trained.labels)

@@ -1,0 +1,200 @@
+"""Rows that belong together though no column's name says so.
+
+Equal inputs mean one of two things. Readings of one specimen belong together, since a new row will be of another
+specimen. Replicates of a design do not, since a new row will repeat one of its settings.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from halfmoon.checks import Array
+from halfmoon.dataset.fields import Field, distinct, spaced
+from halfmoon.dataset.groups import Grouping, apart, linked, merged, row_codes
+from halfmoon.messages import Message
+
+_FEW_LEVELS = 12
+_MANY_LEVELS = 20
+_FEWEST_CHANGES = 6  # of the target, from key to key. Fewer could be thresholds
+_REPEATED = 0.6  # groups for each row, at most, where most rows have a fellow
+_SAMPLE = 5000  # rows
+_HUGE = 0.1  # of the rows. New rows will repeat a point that is this common
+_NEAR = 0.3  # of the distance to the next specimen
+_MOST_READINGS = 40  # of one specimen, among nearly equal rows
+_CLUMPED = 0.3  # of the rows
+_MOST_INPUTS = 200  # to measure nearness by
+_TREE_INPUTS = 6  # a tree finds neighbours quickly only in so few dimensions
+_MOST_PAIRS = 1e9  # rows times rows times inputs, for a search in more
+
+
+def _share_within(keys: Array, target: Field, rows: Array) -> float:
+    """How much the target differs where the keys are equal, as a share of how much it does from one key to the next.
+
+    It is 1 if too few keys repeat to tell, or if near keys have like targets, as they do for an input that matters.
+    """
+    generator = np.random.default_rng(0)
+    order = generator.permutation(np.flatnonzero(target.present[rows] & ~np.isnan(keys)))  # ties are in no order
+    order = order[np.argsort(keys[order], kind="stable")]
+    ranks, is_equal = pd.Series(target.values[rows[order]]).rank(pct=True).to_numpy(), np.diff(keys[order]) == 0
+    steps = np.diff([ranks, generator.permutation(ranks)])
+    gaps, by_chance = steps != 0 if target.labels else steps**2
+    if np.count_nonzero(gaps[~is_equal]) < _FEWEST_CHANGES or np.count_nonzero(by_chance[is_equal]) < _FEW_LEVELS:
+        return 1.0
+    between = gaps[~is_equal].mean()
+    return float(gaps[is_equal].mean() / between) if between > by_chance.mean() / 2 else 1.0
+
+
+def _arbitrary(codes: Array) -> Array:
+    """The same groups, numbered in no order. Codes count down the table, which may be sorted by its target."""
+    return np.asarray(np.random.default_rng(0).permutation(codes.max() + 1)[codes], float)
+
+
+def _leaves_classes_to_learn(count: int, target: Field) -> bool:
+    """With only a group or two in each class, the groups are the classes."""
+    return count >= 3 * len(target.labels or [])
+
+
+def tells_specimens(field: Field, target: Field, rows: Array) -> bool:
+    """Whether, under any name, it has many values with a few rows each, and a model could learn their targets by heart.
+
+    A label that moves a quantity, such as an alloy, is a factor unless the quantity is the very same in its rows.
+    """
+    rows = rows[:_SAMPLE][field.present[rows[:_SAMPLE]]]
+    keys = field.values[rows]
+    count = len(np.unique(keys))
+    if field.kind == "date" or not max(_MANY_LEVELS, len(rows) / _MOST_READINGS) <= count <= _REPEATED * len(rows):
+        return False
+    share = _share_within(_arbitrary(keys.astype(int)) if field.labels else keys, target, rows)
+    is_factor = field.labels is not None and target.labels is None and share > 0
+    return share < 0.1 and not is_factor and _leaves_classes_to_learn(count, target)
+
+
+def is_serial(field: Field) -> bool:
+    """Labels, or whole numbers with few gaps. A measurement is neither."""
+    levels = distinct(field.values)
+    return bool(not (levels % 1).any() and np.mean(np.diff(levels) == 1) > 0.9)
+
+
+def _is_factor(field: Field, rows: Array) -> bool:
+    """Whether its values were chosen: labels, a few levels, or most of the points of a grid."""
+    levels = distinct(field.values[spaced(rows, 20_000)])
+    if field.labels is not None or len(levels) <= _FEW_LEVELS:
+        return True
+    return bool(len(levels) > 0.5 * (levels[-1] - levels[0]) / np.diff(levels).min())
+
+
+def _pairs(groups: Array) -> float:
+    sizes = np.bincount(groups).astype(float)
+    return float(sizes @ (sizes - 1))
+
+
+def _are_replicates(inputs: list[Field], target: Field, rows: Array, settings: Array) -> bool:
+    """Whether equal rows are only to be expected of these factors, or a few settings were measured many times over."""
+    if settings.max() < min(30, len(rows) / 10) and len(distinct(target.values[rows])) > 2 * (settings.max() + 1):
+        return True
+    if not all(_is_factor(field, rows) for field in inputs):
+        return False
+    count, levels = settings.max() + 1, [len(np.unique(field.values[rows])) for field in inputs]
+    is_mostly_repeated = count <= len(rows) / 2
+    is_small_design = count <= _FEW_LEVELS or (count <= 50 and max(levels) <= 5 and len(inputs) <= 13)
+    fills_the_grid = np.log(2 * count) >= np.log(levels).sum()
+    if fills_the_grid or (is_mostly_repeated and is_small_design):
+        return True
+    generator = np.random.default_rng(0)
+    by_chance = _pairs(row_codes(generator.permutation(field.values[rows]) for field in inputs))
+    return _pairs(settings) <= 1.5 * by_chance
+
+
+def _positions(field: Field, rows: Array) -> Array:
+    """From 0 to 1 by deciles, so that no long tail crowds the rest."""
+    values = field.values[rows]
+    deciles = np.unique(np.nanquantile(values, np.linspace(0, 1, 11)))
+    return np.nan_to_num(np.interp(values, deciles, np.linspace(0, 1, len(deciles))), nan=0.5)
+
+
+def _near_duplicates(inputs: list[Field], rows: Array) -> Array | None:
+    """Tight clumps that lie clear of each other, if far more rows have one than chance gives. `rows` all differ."""
+    inputs, generator = inputs[:: len(inputs) // _MOST_INPUTS + 1], np.random.default_rng(0)
+    if len(rows) < 20 or len(inputs) < 2:
+        return None
+    points = np.column_stack([_positions(field, rows) for field in inputs])
+    is_large = len(rows) ** 2 * len(inputs) > _MOST_PAIRS and len(inputs) > _TREE_INPUTS
+    projection = generator.normal(size=(len(inputs), _TREE_INPUTS)) if is_large else np.eye(len(inputs))
+    count = min(_MOST_READINGS, len(rows) // 4) + 1
+
+    def share_in_clumps(tree: KDTree) -> float:
+        return float(np.mean(_clump_sizes(tree.query(spaced(tree.data, 300), count)[0]) > 1))
+
+    tree = KDTree(points @ projection, balanced_tree=False)
+    excess = share_in_clumps(tree) - _CLUMPED
+    if excess < 0 or excess < share_in_clumps(KDTree(generator.permuted(points, axis=0) @ projection)):
+        return None
+    distances, nearest = tree.query(tree.data, count)
+    sizes = _clump_sizes(distances)
+    reach = np.quantile(distances[sizes > 1, sizes[sizes > 1] - 1], 0.75)
+    is_linked = (distances <= reach) | ((np.arange(count) < sizes[:, None]) & (distances <= 3 * reach))
+    groups = linked(len(rows), np.nonzero(is_linked)[0], nearest[is_linked])
+    return groups if groups.max() + 1 > _FEW_LEVELS else None
+
+
+def _clump_sizes(distances: Array) -> Array:
+    """How many of a point's nearest come before a wide gap; 1 if there is none. A longer run needs less of a gap."""
+    ratios = (distances[:, 1:-1] + 1e-12) / (distances[:, 2:] + 1e-12)
+    run = np.arange(1, ratios.shape[1] + 1)
+    clearness = ratios / np.minimum(_NEAR ** (1.5 / run), 0.7)
+    return np.where(clearness.min(axis=1) < 1, clearness.argmin(axis=1) + 2, 1)
+
+
+def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array) -> Array:
+    """Rows whose measurements are alike. A label or a level parts them only if the target differs with it, as it does
+    with the age of a concrete mix, and does not with the number of a reading.
+    """
+    sample = spaced(rows, _SAMPLE)
+    measured = [one for one in inputs if one.labels is None and len(distinct(one.values[sample])) > _FEW_LEVELS]
+    groups = settings
+    if len(measured) > 1:
+        sites = settings if len(measured) == len(inputs) else row_codes(one.values[rows] for one in measured)
+        clumps = _near_duplicates(measured, rows[np.unique(sites, return_index=True)[1]])
+        if clumps is not None and _leaves_classes_to_learn(clumps.max() + 1, target):
+            sites = clumps[sites]
+        if sites.max() < _REPEATED * len(rows) and _share_within(_arbitrary(sites), target, rows) < 0.25:
+            groups = sites
+        elif clumps is not None:
+            groups = row_codes([sites, *(one.values[rows] for one in set(inputs) - set(measured))])
+    if groups.max() < _REPEATED * len(rows) or len(inputs) == 1:
+        return groups
+    telling = [one.values[rows] for one in measured if tells_specimens(one, target, rows)]  # such as a height
+    return merged(groups, row_codes(telling)) if telling else groups
+
+
+def _in_huge_group(groups: Array) -> Array:
+    sizes = np.bincount(groups)
+    return np.asarray((sizes > max(_HUGE * len(groups), 5 * np.median(sizes), 10))[groups])
+
+
+def duplicate_groups(inputs: list[Field], targets: list[Field], rows: Array) -> Grouping:
+    settings = row_codes(field.values[rows] for field in inputs)
+    count = settings.max() + 1
+    if count < len(rows) and _are_replicates(inputs, targets[0], rows, settings):
+        notice = Message(
+            "the rows repeat {count:,} settings of the inputs, so the score is for new rows at such settings",
+            count=count,
+        )
+        return Grouping(_copies(settings, targets, rows), notice if count <= 0.8 * len(rows) else None, True)
+    groups = _specimens(inputs, targets[0], rows, settings)
+    groups = row_codes([groups, np.where(_in_huge_group(groups), settings, -1)])  # there, only equal rows are bound
+    groups = apart(groups, _in_huge_group(groups))
+    if groups.max() + 1 == len(rows):
+        return Grouping(groups)
+    notice = Message(
+        "rows with equal or nearly equal inputs stay on one side of every split ({count:,} groups)",
+        count=groups.max() + 1,
+    )
+    return Grouping(groups, notice)
+
+
+def _copies(settings: Array, targets: list[Field], rows: Array) -> Array:
+    """True replicates differ in a finely measured target. Rows that do not were pasted twice."""
+    copies = row_codes([settings, *(field.values[rows] for field in targets)])
+    is_finely_measured = targets[0].labels is None and copies.max() + 1 >= 2 * (settings.max() + 1)
+    return copies if is_finely_measured and np.bincount(copies).max() <= 5 else np.arange(len(rows))
