@@ -281,7 +281,8 @@ def open_text(path: Path, reading: Reading) -> Sheet:
             return Sheet(rows, [Message("ARFF in {encoding}", encoding=encoding)], found, ",")
     delimiter = _delimiter(lines)
     source = _File(path, encoding, delimiter, any(f"{delimiter} " in line for line in lines), stamp)
-    remarks = [Message("text in {encoding}, separated by {what}", encoding=encoding, what=_SEPARATORS[delimiter])]
+    known_as = encoding.removesuffix("-sig")
+    remarks = [Message("text in {encoding}, separated by {what}", encoding=known_as, what=_SEPARATORS[delimiter])]
     if stamp[0] <= SMALL_BYTES:
         return Sheet(source.rows(), remarks, found, delimiter)
     return LongText(_head(source), remarks, found, delimiter, file=source)
