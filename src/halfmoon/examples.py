@@ -1,4 +1,4 @@
-"""Three generated tables to try halfmoon on. They follow known laws, with noise; nothing in them was measured."""
+"""Generated tables to try halfmoon on. They follow known laws, with noise; nothing in them was measured."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ _CHINESE = {
     **{"strength": "强度", "wet": "湿养", "sealed": "密封", "air": "空气"},
     **{"flow": "流量", "suction": "吸入压力", "vibration": "振动", "temperature": "温度", "current": "电流"},
     **{"condition": "状态", "healthy": "正常", "worn bearing": "轴承磨损", "cavitation": "汽蚀", "blocked": "堵塞"},
-    **{"time": "时间", "load": "负荷"},
+    **{"time": "时间", "load": "负荷", "pump": "水泵", "level": "液位"},
 }
 
 
@@ -59,6 +59,17 @@ def electricity(days: int = 56, seed: int = 0) -> pd.DataFrame:
     load = 210 + np.where(is_workday, 85, 35) * work + 55 * evening + cooling + drift(12, 8)
     table = pd.DataFrame({"time": time, "temperature": temperature.round(1), "load": load.round(1)})
     table.loc[24 * days :, "load"] = np.nan
+    return table
+
+
+def tank(steps: int = 400, seed: int = 0) -> pd.DataFrame:
+    """A pump's setting, and the level in m of a tank that drains by Torricelli's law. The last quarter is blank."""
+    chance = np.random.default_rng(seed)
+    pump, level = np.repeat(chance.uniform(0.1, 1, steps).round(2), 10)[:steps], np.ones(steps)
+    for step in range(1, steps):
+        level[step] = level[step - 1] + 0.5 * pump[step - 1] - 0.2 * np.sqrt(level[step - 1])
+    table = pd.DataFrame({"pump": pump, "level": (level + chance.normal(0, 0.01, steps)).round(2)})
+    table.loc[3 * steps // 4 :, "level"] = np.nan
     return table
 
 

@@ -10,6 +10,7 @@ from halfmoon import __version__
 
 COMMANDS = {
     "app": "fit, forecast, explore and export in your browser",
+    "example": "write some tables to try the other commands on",
     "fit": "fit a model to a table, score it and write a report",
     "forecast": "forecast a series, or simulate a system",
     "predict": "add a model's predictions to a table",
