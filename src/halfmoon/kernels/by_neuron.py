@@ -6,7 +6,7 @@ Depending on which way a layer's lines run, W a is `_combine` and W'd is `_dots`
 
 from typing import Any, NamedTuple
 
-from halfmoon.kernels.jit import implements, inline
+from halfmoon.kernels.jit import implements, inline, routine
 from halfmoon.kernels.job import RATE, Job, assess, learn
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros
 from halfmoon.kernels.neurons import activate_all, apply_slopes, plug_in_backward, plug_in_forward, score
@@ -142,8 +142,11 @@ def _backward(space: NeuronSpace, job: Job, parameters: Pointer, sink: Pointer) 
                     store(biases + at, load(biases + at, VECTOR) + load(d + at, VECTOR))
 
 
-@implements(learn, NeuronSpace)
-def _learn(space: NeuronSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
+@routine
+def _present(
+    space: NeuronSpace, job: Job, group: int, rows: Rows, first: int, last: int, learning: bool, sums: Array
+) -> None:
+    """Add the loss of positions first..last to `sums`, and if `learning`, take a step for each batch of them."""
     parameters, direct = parameters_of(job, group), job.method.direct
     sink = parameters if direct else start(space.gradient)
     for begin in range(first, last, job.method.batch_size):
@@ -151,13 +154,18 @@ def _learn(space: NeuronSpace, job: Job, group: int, first: int, last: int, sums
         scale = -job.settings[group, RATE, 0] if direct else 1 / (end - begin)
         summed = 0.0
         for position in range(begin, end):
-            fetch_ahead(job.training, position + 8)
-            summed += _forward(space, job, parameters, job.training, row_at(job.training.order, position), scale)
-            _backward(space, job, parameters, sink)
-        sums[0] += summed if direct else finish_batch(job, group, sink, 1, begin, end, summed)
+            fetch_ahead(rows, position + 8)
+            summed += _forward(space, job, parameters, rows, row_at(rows.order, position), scale)
+            if learning:
+                _backward(space, job, parameters, sink)
+        sums[0] += finish_batch(job, group, sink, 1, begin, end, summed) if learning and not direct else summed
+
+
+@implements(learn, NeuronSpace)
+def _learn(space: NeuronSpace, job: Job, group: int, first: int, last: int, sums: Array) -> None:
+    _present(space, job, group, job.training, first, last, True, sums)
 
 
 @implements(assess, NeuronSpace)
 def _assess(space: NeuronSpace, job: Job, group: int, sums: Array) -> None:
-    for row in range(job.validation.size):
-        sums[0] += _forward(space, job, parameters_of(job, group), job.validation, row, 0.0)
+    _present(space, job, group, job.validation, 0, job.validation.size, False, sums)
