@@ -19,3 +19,9 @@ def test_the_command_replaces_its_own_tables_but_not_an_edited_one(tmp_path, cap
     assert main(command) == 1
     assert table.read_bytes() == b"mine"
     assert "--force" in capsys.readouterr().err
+
+
+def test_the_bare_program_lists_its_commands(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([])
+    assert "write some tables to try" in capsys.readouterr().out

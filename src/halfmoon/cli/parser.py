@@ -43,4 +43,4 @@ def parse(arguments: Sequence[str]) -> Namespace:
             module = import_module(f"halfmoon.cli.{name}")
             module.add_flags(command)
             command.set_defaults(run=module.run)
-    return parser.parse_args(arguments)
+    return parser.parse_args(arguments or ["--help"])

@@ -154,7 +154,7 @@ learn({
   keep: ["Keep", "保存"],
   elsewhere: ["Use it without halfmoon", "脱离 halfmoon 使用"],
   get_model: ["Model", "模型"],
-  get_model_about: ["Opens here again, or in Python.", "可在此处或 Python 中再次打开。"],
+  get_model_about: ["Opens here or in Python. It can hold rows of your table.", "可在此处或 Python 中打开，可能含有表格中的样本。"],
   get_report: ["Report", "报告"],
   get_report_about: ["One page to read, print or send.", "单个网页，可阅读、打印或发送。"],
   get_figures: ["Figures", "插图"],
