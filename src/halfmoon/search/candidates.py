@@ -15,8 +15,9 @@ from halfmoon.search.shrinkage import Shrinkage
 
 EFFORTS = {"quick": 0.35, "normal": 1.0, "thorough": 5.0}
 CYCLES_PER_SECOND = 8e9  # of the budget, on two cores with AVX2
-_NETWORKS_IN_BUDGET = {"quick": 0.7, "normal": 1, "thorough": 2.4}  # beside those of a normal search
+_NETWORKS_IN_BUDGET = {"quick": 0.8, "normal": 1, "thorough": 2.4}  # beside those of a normal search
 _FEW_INPUTS = 8
+_LEAST_SECONDS = 0.9  # with less, a small table could not afford second-order training
 _FEWEST_EPOCHS = 10  # a shape that cannot be given as many is left out, unless it is among the first two
 
 
@@ -43,7 +44,7 @@ RIDGE = Candidate("plain", Recipe(hidden=(), optimizer="lm"))
 def budget(rows: int, options: Fitting) -> float:
     """In cycles. At normal effort under two seconds for 1,000 rows, and no more than 45 for any number."""
     seconds = EFFORTS[options.effort] * min(max(1.65 * (rows / 1000) ** 0.78, 1.5), 45)
-    return CYCLES_PER_SECOND * min(seconds, 0.7 * (options.time_limit or float("inf")))
+    return CYCLES_PER_SECOND * min(max(seconds, _LEAST_SECONDS), 0.7 * (options.time_limit or float("inf")))
 
 
 def allowance(allowed: float, screening_folds: int, effort: str) -> float:

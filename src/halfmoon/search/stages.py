@@ -32,7 +32,7 @@ from halfmoon.training.run import Run
 _SCREENING_ROWS = 300  # held out
 _FEWEST_TO_CHOOSE_BY = 10  # rows
 _FEW_ROWS = 60
-_MOST_WINNERS = {"quick": 2, "normal": 4, "thorough": 6}
+_MOST_WINNERS = {"quick": 3, "normal": 4, "thorough": 6}
 _SHARE_FOR_FOLDS, _SHARE_IF_REFITTED = 0.85, 0.6  # of the budget
 
 
