@@ -168,3 +168,21 @@ def test_cells_of_labels_and_classes_that_lie_apart_are_not_specimens():
 
 def test_twenty_compositions_measured_many_times_are_a_design():
     assert read_dataset(noise(20).iloc[np.arange(500) % 20].assign(y=noise(500).a.to_numpy()), "y").is_replicated
+
+
+def test_one_input_that_wanders_parts_no_specimen():
+    table, who = readings(100, 5, 1e-3)
+    table = table.assign(room=noise(500, seed=5).a, y=noise(100, "y", 7).y.to_numpy()[who] + noise(500).a / 20)
+    assert_groups(read_dataset(table, "y"), who)
+
+
+def test_two_groups_test_each_other():
+    splitter = read_dataset(wavy(60).assign(k=np.arange(60) // 30), "y", group="k").splitter()
+    folds = splitter.folds(5)
+    assert sorted(test.tolist() for _, test in folds) == [list(range(30)), list(range(30, 60))]
+    assert len(splitter.within(folds[0].training).folds(5)) == 5
+
+
+def test_a_name_typed_only_in_its_first_row():
+    names = [f"S{k // 4}" if k % 4 == 0 else None for k in range(120)]
+    assert_groups(read_dataset(wavy(120).assign(subject=names), "y"), np.arange(120) // 4)

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from generated import QUICK, wavy
 from hypothesis import given
 from hypothesis import strategies as st
 
+import halfmoon as hm
 from halfmoon.fitting import read_dataset
 
 
@@ -60,3 +62,14 @@ def test_the_future_never_trains(spell, ignore):
     assert len(held[1]) == 20
     for train, test in [held, *folds]:
         assert times[train].max() < times[test].min()
+
+
+def test_folds_in_time_share_no_cluster_of_errors():
+    splitter = read_dataset(wavy(200).assign(day=pd.date_range("2024", periods=200)), "y").splitter()
+    clusters = np.concatenate([splitter.clusters(test) for _, test in splitter.folds(5)])
+    assert np.unique(clusters, return_counts=True)[1].tolist() == [2] * 50
+
+
+def test_one_test_row_has_no_confidence_interval_and_proves_no_skill():
+    (verdict,) = hm.evaluate(wavy(12), "y", test=wavy(1, 3), hidden=[2], **QUICK).verdicts.values()
+    assert (verdict.ranges, verdict.has_skill) == ({}, False)

@@ -77,3 +77,8 @@ def test_a_slipped_point_in_a_short_table(size, seed):
     table = wavy(size, seed).assign(a=np.random.default_rng(seed).normal(25, 4, size))
     table.loc[3, "a"] *= 10
     assert blanks(read_dataset(table, "y").inputs[0]) == [3]
+
+
+def test_a_code_in_the_test_table_alone_is_named():
+    with pytest.raises(hm.InputError, match=r"index 3, column 'y': '-999\.0' seems to mean 'not measured'"):
+        hm.evaluate(wavy(60, 1), "y", test=with_cells(3, "y", -999), **QUICK)

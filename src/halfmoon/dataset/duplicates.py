@@ -23,6 +23,7 @@ _NEAR = 0.3  # of the distance to the next specimen
 _MOST_READINGS = 40  # of one specimen, among nearly equal rows
 _CLUMPED = 0.3  # of the rows
 _MOST_INPUTS = 200  # to measure nearness by
+_MOST_INPUTS_TO_WEIGH = 30  # among more, one that wanders hides no clump
 _TREE_INPUTS = 6  # a tree finds neighbours quickly only in so few dimensions
 _MOST_PAIRS = 1e9  # rows times rows times inputs, for a search in more
 
@@ -108,6 +109,8 @@ def _are_replicates(inputs: list[Field], target: Field, rows: Array, settings: A
 def _positions(field: Field, rows: Array) -> Array:
     """From 0 to 1 by deciles, so that no long tail crowds the rest."""
     values = field.values[rows]
+    if np.isnan(values).all():
+        return np.zeros(len(rows))
     deciles = np.unique(np.nanquantile(values, np.linspace(0, 1, 11)))
     return np.nan_to_num(np.interp(values, deciles, np.linspace(0, 1, len(deciles))), nan=0.5)
 
@@ -145,6 +148,18 @@ def _clump_sizes(distances: Array) -> Array:
     return np.where(clearness.min(axis=1) < 1, clearness.argmin(axis=1) + 2, 1)
 
 
+def _steady(measured: list[Field], rows: Array) -> list[Field]:
+    """Without any that differ far more than the rest between nearest rows, as the room's temperature would."""
+    if not 2 < len(measured) <= _MOST_INPUTS_TO_WEIGH:
+        return measured
+    points = np.column_stack([_positions(field, rows[:_SAMPLE]) for field in measured])
+    probes = spaced(points, 300)
+    nearest = KDTree(points).query(probes, 2)[1][:, 1]
+    gaps = np.median(abs(probes - points[nearest]), axis=0)
+    usual = np.median(gaps)
+    return [field for field, gap in zip(measured, gaps, strict=True) if gap <= 10 * usual or not usual]
+
+
 def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array) -> Array:
     """Rows whose measurements are alike. A label or a level parts them only if the target differs with it, as it does
     with the age of a concrete mix, and does not with the number of a reading.
@@ -153,14 +168,15 @@ def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array)
     measured = [one for one in inputs if one.labels is None and len(distinct(one.values[sample])) > _FEW_LEVELS]
     groups = settings
     if len(measured) > 1:
-        sites = settings if len(measured) == len(inputs) else row_codes(one.values[rows] for one in measured)
-        clumps = _near_duplicates(measured, rows[np.unique(sites, return_index=True)[1]])
+        steady = _steady(measured, rows)
+        sites = settings if len(steady) == len(inputs) else row_codes(one.values[rows] for one in steady)
+        clumps = _near_duplicates(steady, rows[np.unique(sites, return_index=True)[1]])
         if clumps is not None and _leaves_classes_to_learn(clumps.max() + 1, target):
             sites = clumps[sites]
         if sites.max() < _REPEATED * len(rows) and _share_within(_arbitrary(sites), target, rows) < 0.25:
             groups = sites
         elif clumps is not None:
-            groups = row_codes([sites, *(one.values[rows] for one in set(inputs) - set(measured))])
+            groups = row_codes([sites, *(one.values[rows] for one in set(inputs) - set(steady))])
     if groups.max() < _REPEATED * len(rows) or len(inputs) == 1:
         return groups
     telling = [one.values[rows] for one in measured if tells_specimens(one, target, rows)]  # such as a height

@@ -29,9 +29,17 @@ def row_codes(columns: Iterable[Array]) -> Array:
     return np.asarray(pd.factorize(hashes)[0])
 
 
+def _names(table: Table, c: int) -> pd.Series:
+    """A name may be typed only in the first of its rows."""
+    column = table.column(c)
+    count = column.count()
+    is_typed_once = count <= 0.6 * len(column) and pd.notna(column.iloc[0]) and column.nunique() == count
+    return column.ffill() if is_typed_once else column
+
+
 def is_group_column(table: Table, c: int, kind: str) -> bool:
     """An identifier that repeats. With very few values it is a label, such as one of three machines."""
-    name, column = table.names[c], table.column(c)
+    name = table.names[c]
     is_being = headings.suggests(headings.BEING, name)
     if kind not in ("number", "text") or not (is_being or headings.suggests(headings.GROUP, name)):
         return False
@@ -41,6 +49,7 @@ def is_group_column(table: Table, c: int, kind: str) -> bool:
         return False
     if headings.suggests(headings.KIND, name):
         return False
+    column = _names(table, c)
     return bool((3 if is_being else 5) <= column.nunique() < column.count())
 
 
@@ -97,7 +106,7 @@ def indexed_groups(table: Table, rows: Array) -> Grouping | None:
 
 def spellings(table: Table, c: int, rows: Array) -> pd.Series:
     """The names of the rows' groups, with S01 and s01 as one."""
-    codes, names = table.column(c).iloc[rows].factorize()
+    codes, names = _names(table, c).iloc[rows].factorize()
     keys = [None if cells.is_blank(name) else cells.key(name).casefold() for name in names]
     return pd.Series(np.array([*keys, None], object)[codes])
 

@@ -25,7 +25,10 @@ class Splitter(ABC):
     seed: int = 0
 
     def within(self, rows: Array) -> Self:
-        return replace(self, groups=pd.factorize(self.groups[rows])[0], keys=self.keys[rows], seed=self.seed + 1)
+        """The rows of a lone group have only each other to be validated on."""
+        groups = pd.factorize(self.groups[rows])[0]
+        groups = groups if groups.any() else np.arange(len(rows))
+        return replace(self, groups=groups, keys=self.keys[rows], seed=self.seed + 1)
 
     @abstractmethod
     def hold_out(self, share: float) -> Split: ...
@@ -104,7 +107,9 @@ class TimeSplitter(Splitter):
         return _checked([self._between(*span) for span in zip(starts, [*starts[1:], np.inf], strict=True)][::-1])
 
     def clusters(self, rows: Array) -> Array:
-        return np.asarray(pd.Series(self.keys[rows]).rank(pct=True).to_numpy() * 9.999, int)
+        """Ten spells, each numbered by the count of rows before it, so that no two folds share one."""
+        before = pd.Series(np.searchsorted(np.sort(self.keys), self.keys[rows]))
+        return np.asarray(before.groupby((before.rank(pct=True) * 9.999).astype(int)).transform("min"))
 
     def _time_at(self, share: float) -> float:
         """The time that has most nearly this share of the rows before it, and at least one."""

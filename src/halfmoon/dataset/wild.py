@@ -40,7 +40,7 @@ def _is_sentinel(value: float, rest: Array, cells: int, is_target: bool) -> bool
     return bool(gap > 2 * span if value > high else gap > span or value < 0 <= low)
 
 
-def _sentinels(values: Array, is_target: bool) -> tuple[float, ...]:
+def find_sentinels(values: Array, is_target: bool) -> tuple[float, ...]:
     """Numbers for "not measured", at either end of the column."""
     ends = np.fmin.reduce(values), np.fmax.reduce(values)
     if not any(_is_code(end) or np.count_nonzero(values == end) > 2 for end in ends):
@@ -106,9 +106,9 @@ def tame(table: Table, field: Field, is_target: bool, wild: str | None) -> tuple
     if field.kind != "number" or wild == "keep":
         return field, []
     rows = _far_rows(field.values)  # one of them may stand beyond a code, and hide it
-    sentinels = _sentinels(field.values, is_target)
+    sentinels = find_sentinels(field.values, is_target)
     if len(rows) and not sentinels:
-        sentinels = _sentinels(np.delete(field.values, rows), is_target)
+        sentinels = find_sentinels(np.delete(field.values, rows), is_target)
     values = field.values
     if sentinels:
         values = np.where(np.isin(values, sentinels), np.nan, values)

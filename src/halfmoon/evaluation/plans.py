@@ -8,17 +8,20 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.dataset import MIN_ROWS, Dataset
+from halfmoon.dataset.fields import Field
 from halfmoon.dataset.groups import row_codes, spellings
 from halfmoon.dataset.splits import Split
+from halfmoon.dataset.wild import find_sentinels
 from halfmoon.errors import Doubt, InputError
 from halfmoon.evaluation.truth import read_truth, with_new_classes
 from halfmoon.fitting import Fitter
-from halfmoon.messages import Option
+from halfmoon.messages import Message, Option
 from halfmoon.model.schema import Column, Schema
 from halfmoon.options.fitting import Testing
 from halfmoon.search import presets
 from halfmoon.search.observations import Observations, learn_column, values_of
 from halfmoon.tables.examples import read_examples
+from halfmoon.tables.table import Table
 
 TEST_SHARE = 0.2
 FOLDS = 5
@@ -128,6 +131,7 @@ def _test_file(fitter: Fitter, testing: Testing) -> Plan:
     apart = list(range(len(table.names) - table.joined, len(table.names)))
     places = apart or ours.schema.locate(table, [(dataset.table.names[c], c) for c in dataset.target_places])
     truth, rows = read_truth(ours.target_columns, table, places, dataset.targets[0].labels)
+    _refuse_new_codes(dataset.targets, truth, table)
     columns = with_new_classes(ours.target_columns, truth)
     settings = row_codes(np.vstack([ours.values, ours.schema.read(table)[rows]]).T)
     own, theirs = np.split(settings, [len(ours)])
@@ -141,8 +145,17 @@ def _test_file(fitter: Fitter, testing: Testing) -> Plan:
     if len(training) < MIN_ROWS:
         problem = "the test table holds the same inputs or groups as the training table, so it can test nothing"
         raise Doubt(problem, answers=[Option("inputs")]) if dataset.group_places else InputError(problem)
-    clusters = np.arange(len(rows)) if dataset.is_replicated else theirs
+    clusters = np.arange(len(rows)) if dataset.is_replicated or not theirs.any() else theirs
     sample = Sample(rows, values_of(columns, truth, rows), clusters, lambda schema: schema.read(table)[rows])
     rounds = [Round(training, sample)]
     rounds += _second_opinion(fitter, training) if len(rows) < FEWEST_TEST_ROWS else []
     return Plan("test_file", rounds, False, columns, len(ours) - len(training))
+
+
+def _refuse_new_codes(trained: list[Field], truth: list[Field], table: Table) -> None:
+    """A -999 that only the test table has would be scored as a measurement."""
+    for ours, theirs in zip(trained, truth, strict=True):
+        if ours.labels is None:
+            codes = np.setdiff1d(find_sentinels(np.r_[ours.values, theirs.values], is_target=True), ours.values)
+            if len(rows := np.flatnonzero(np.isin(theirs.values, codes))):
+                raise table.fault(theirs.place, rows[0], Message("seems to mean 'not measured'; leave it blank"))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.special import stdtrit
 
 from halfmoon.checks import Array
 from halfmoon.model import scores
@@ -73,7 +74,7 @@ def _resampled_means(columns: list[Array], clusters: Array) -> Array:
 
 def _ends(resampled: Array, estimate: float, clusters: int) -> list[float]:
     """The middle 95%, widened as Student's t is where the clusters are few."""
-    widening = 1 + 2.4 / max(clusters - 1, 1)
+    widening = stdtrit(clusters - 1, 0.975) / _Z * np.sqrt(clusters / (clusters - 1))
     return [float(estimate + widening * (end - estimate)) for end in np.quantile(resampled, [0.025, 0.975])]
 
 
@@ -89,6 +90,8 @@ def _ranges(test: Predictions, target: int) -> dict[str, list[float]]:
         share, spread = is_right.mean(), _resampled_means([is_right], test.clusters)[0].var()
         rows = min(share * (1 - share) / spread, len(is_right) / test.repeats) if spread else clusters
         return {"accuracy": _wilson(share, rows)}
+    if clusters < 2:
+        return {}
     losses, y = test.losses(target), test.truth[:, target] - np.nanmean(test.truth[:, target])
     squares, means, mean_squares = _resampled_means([losses, y, y**2], test.clusters)
     low, high = _ends(np.sqrt(squares), np.sqrt(np.nanmean(losses)), clusters)
@@ -112,6 +115,8 @@ class Verdict(NamedTuple):
 def _has_skill(ours: Predictions, guess: Predictions, target: int) -> bool:
     """After a drift in time, anything beats the old mean. So R² must be above 0 too."""
     if ours.truth.ndim == 2 and np.nanmean(ours.losses(target)) >= np.nanvar(ours.truth[:, target]) > 0:
+        return False
+    if len(np.unique(ours.clusters)) < 2:
         return False
     (gains,) = _resampled_means([guess.losses(target) - ours.losses(target)], ours.clusters)
     return bool(np.quantile(gains, 0.025) > 0)
