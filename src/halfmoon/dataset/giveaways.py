@@ -54,12 +54,17 @@ def _numbers_sorted_classes(values: Array, classes: Array) -> bool:
 
 
 def _may_be_swept(field: Field, targets: list[Field], rows: Array) -> bool:
-    """A setting that the target follows: one that starts far from 1, or that all but fixes it."""
+    """A setting that the target follows: one that starts far from 1, or that all but fixes it.
+
+    A table that was sorted by its target rises too, but in steps as uneven as chance makes them.
+    """
     if not drifts(field.values, targets, [], rows):
         return False
     rows = rows[field.present[rows] & targets[0].present[rows]]
     x, y = field.values[rows], targets[0].values[rows]
-    return bool(x.min() not in (0, 1, 2) or abs(np.corrcoef(x, y)[0, 1]) > 0.95)
+    steps = np.diff(y[x.argsort()])
+    was_sorted = ((steps >= 0).all() or (steps <= 0).all()) and steps.std() > 0.7 * abs(steps.mean())
+    return bool(x.min() not in (0, 1, 2) or (not was_sorted and abs(np.corrcoef(x, y)[0, 1]) > 0.95))
 
 
 def _is_time(field: Field, is_quantity: bool) -> bool:
