@@ -56,8 +56,6 @@ def first_steps(tmp_path_factory):
         patch.chdir(tmp_path_factory.mktemp("manual"))
         run("halfmoon example")
         run("halfmoon fit halfmoon-example/concrete.csv")
-        for name, example in {"load": "electricity", "newer": "new-electricity", "tank": "tank"}.items():
-            shutil.copy(f"halfmoon-example/{example}.csv", f"{name}.csv")
         return Path.cwd()
 
 
