@@ -23,7 +23,7 @@ def _quantity(truth: Array, predicted: Array) -> dict[str, float | None]:
         "r2": float(1 - np.mean(errors**2) / truth.var()) if varies else None,
         "r": float(np.corrcoef(truth, predicted)[0, 1]) if varies and np.ptp(predicted) > 0 else None,
         "mape": float(np.abs(errors / truth).mean()) if truth.all() else None,
-        "bias": float(errors.mean()),
+        "bias": float(errors.mean()) if abs(errors.mean()) > 1e-12 * np.abs(errors).mean() else 0.0,
     }
 
 
