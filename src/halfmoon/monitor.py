@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from halfmoon import checks
-from halfmoon.messages import Message
+from halfmoon.messages import Message, translated
 from halfmoon.progress import Progress
 
 
@@ -51,10 +51,10 @@ class Monitor:
 
 
 @contextmanager
-def watching(progress: bool | Monitor, title: str) -> Iterator[Monitor]:
+def watching(progress: bool | Monitor, title: str, language: str = "en") -> Iterator[Monitor]:
     """The caller's own monitor; or one that draws a bar on standard error, if `progress` is true."""
     if isinstance(progress, Monitor):
         yield progress
         return
-    with Progress(title, checks.flag("progress", progress)) as bar:
-        yield Monitor(lambda fraction, stage: bar.show(fraction, str(stage)))
+    with Progress(translated(title, language), checks.flag("progress", progress)) as bar:
+        yield Monitor(lambda fraction, stage: bar.show(fraction, stage.worded(language)))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from generated import QUICK, wavy
+from generated import QUICK, covered, wavy
 
 import halfmoon as hm
 
@@ -97,3 +97,11 @@ def test_a_model_shows_itself_in_a_notebook(saved):
     page = saved[0]._repr_html_()
     assert "<td" in page
     assert "data:image/svg+xml" in page
+
+
+def test_a_model_can_be_kept_without_any_row(tmp_path):
+    table = wavy(200)
+    hm.fit(table, "y", keep_rows=False, **QUICK).save(tmp_path / "m")
+    text, model = zipfile.ZipFile(tmp_path / "m").read("model.json").decode(), hm.load(tmp_path / "m")
+    assert sum(repr(value) in text for value in table.y) <= 3  # the lowest, the highest and perhaps the median
+    assert covered(model, wavy(2000, 1)).mean() == pytest.approx(0.9, abs=0.06)

@@ -28,6 +28,8 @@ def test_the_baselines_are_what_their_names_say(shop_evaluation):
     for name, days in (("last value", rows.origin), ("last season", rows.day - pd.Timedelta(days=7))):
         expected = np.abs(sales[days].to_numpy() - rows.actual).mean()
         assert shop_evaluation.scores["sales"][name]["mae"] == pytest.approx(expected)
+    means = sales.expanding().mean()[rows.origin].to_numpy()
+    assert shop_evaluation.scores["sales"]["mean"]["mae"] == pytest.approx(np.abs(means - rows.actual).mean())
 
 
 def test_the_inputs_that_matter_come_first(shop_evaluation):

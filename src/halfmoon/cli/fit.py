@@ -1,6 +1,7 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from halfmoon.cli.flags import add_force, add_json, add_options, add_output, add
 from halfmoon.cli.lines import show
 from halfmoon.files import OutputFolder, refuse_overwriting
 from halfmoon.messages import Message, as_flag, listed
+from halfmoon.monitor import watching
 from halfmoon.options.fitting import Fitting, Roles, Testing
 from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
@@ -41,7 +43,9 @@ def run(arguments: Namespace) -> None:
         show([(Message("Note"), Message(advice))], language, stream)
     names = outputs.file_names(dataset)
     with OutputFolder(arguments.out, names, force=arguments.force, inputs=given) as output:
-        evaluation = evaluate_dataset(dataset, options, meanwhile=lambda: import_module("halfmoon.evaluation.report"))
+        with watching(True, "fitting", language) as monitor:
+            load_report = partial(import_module, "halfmoon.evaluation.report")
+            evaluation = evaluate_dataset(dataset, options, monitor, meanwhile=load_report)
         evaluation.model.save(output.draft / outputs.MODEL)
         output.publish()  # so that the model outlasts any failure of its report
         show(account.results(evaluation), language, stream)

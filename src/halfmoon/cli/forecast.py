@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
     show(account.describe(fitter), language, stream)
     names = outputs.file_names(fitter)
     with OutputFolder(arguments.out, names, force=arguments.force, inputs=[arguments.table]) as output:
-        with watching(True, "fitting") as monitor:
+        with watching(True, "fitting", language) as monitor:
             evaluation = evaluate_with(fitter, monitor)
         evaluation.model.save(output.draft / outputs.MODEL)
         output.publish()  # so that the model outlasts any failure of its report

@@ -207,3 +207,6 @@ def results(evaluation: Evaluation) -> Iterator[Line]:
     for verdict in verdicts(evaluation):
         yield Line(Message("Verdict"), verdict)
     yield Line(Message("Model"), the_model(evaluation))
+    if (domain := evaluation.model.domain) and not evaluation.is_given:
+        template = "its file holds {rows:,} of the table's rows; to share it without them, fit with {option}"
+        yield Line(None, Message(template, rows=len(domain.values), option=Option("keep_rows", False)))

@@ -227,8 +227,9 @@ class Evaluation(Displayed):
         """
         from halfmoon.evaluation.report import write_report  # Matplotlib takes half a second
 
-        with watching(progress, "report") as monitor:
-            write_report(self, Path(path), checks.choice("language", language, LANGUAGES), spell, monitor)
+        language = checks.choice("language", language, LANGUAGES)
+        with watching(progress, "report", language) as monitor:
+            write_report(self, Path(path), language, spell, monitor)
 
     def _table(self) -> list[list[object]]:
         measures = [key for key in _MEASURES if key in self.scores["test"]]

@@ -36,6 +36,7 @@ class Fitting(Options):
     preset: str | None = choice(("fitnet", "patternnet"), "do what this function of MATLAB's does by default")
     class_weight: str | None = choice(("balanced",), "name classes as if they were equally common")
     threshold: float | None = share("of two classes, name the rarer when its probability is at least this")
+    keep_rows: bool = flag("keep a sample of the rows in the model, to judge whether a new row is like them", True)
     seed: int = whole("the same data and seed give the same model", 0, low=0, high=LARGEST_SEED)
 
 

@@ -24,6 +24,7 @@ from halfmoon.model.ensemble import Ensemble
 from halfmoon.model.heads import Head, Quantities
 from halfmoon.model.intervals import Interval
 from halfmoon.monitor import Monitor
+from halfmoon.options.fitting import Fitting
 from halfmoon.search.candidates import budget
 from halfmoon.search.observations import Observations
 from halfmoon.search.presets import follow_preset
@@ -62,18 +63,19 @@ def search(
                 choices.append(choice._replace(held_out=rows[choice.held_out]))
         trainer.begin(Message("calibrating"))
         places = [targets for _, targets in teams]
-        intervals, domain = _calibrate(observations, choices, places, trainer, options.seed)
+        intervals, domain = _calibrate(observations, choices, places, trainer, options)
     ensemble, head = _joined(choices, places)
     model = Model(observations.schema, ensemble, head, intervals, domain, search=choices[0].summary)
     return Found(model, choices[0].held_out, choices[0].curve)
 
 
 def _calibrate(
-    observations: Observations, choices: list[Choice], places: list[Array], trainer: Trainer, seed: int
-) -> tuple[tuple[Interval, ...], Domain]:
+    observations: Observations, choices: list[Choice], places: list[Array], trainer: Trainer, options: Fitting
+) -> tuple[tuple[Interval, ...], Domain | None]:
     relevance = np.sum([choice.relevance for choice in choices], axis=0)
     is_few = observations.targets.shape[1] <= _MOST_NOISE_MODELS
-    uncertainty, intervals = Uncertainty(observations, relevance, trainer if is_few else None, seed), {}
+    uncertainty = Uncertainty(observations, relevance, trainer if is_few else None, options.seed, options.keep_rows)
+    intervals = {}
     for choice, targets in zip(choices, places, strict=True):
         if isinstance(choice.head, Quantities):
             held_out = observations.part(spaced(choice.held_out, _MOST_MISSES), targets)

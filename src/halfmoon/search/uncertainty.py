@@ -45,19 +45,29 @@ def _squared(network: Network) -> Network:
 
 
 class Uncertainty:
-    def __init__(self, observations: Observations, relevance: Array, trainer: Trainer | None, seed: int = 0) -> None:
-        """Without a trainer the noise is taken to be the same in every row."""
+    def __init__(
+        self,
+        observations: Observations,
+        relevance: Array,
+        trainer: Trainer | None,
+        seed: int = 0,
+        keep_rows: bool = True,
+    ) -> None:
+        """Without a trainer the noise is taken to be the same in every row. Without rows there is no domain."""
         self._trainer, self._seed = trainer, seed
         values, targets, groups = observations.values, observations.targets, observations.groups
         self._encoding = main_encoding(observations, relevance)
-        self.domain, sample = Domain.learn(observations.schema, self._encoding, values, targets, groups)
-        self._sample_groups = groups[sample]
+        self.domain: Domain | None = None
+        if keep_rows:
+            self.domain, sample = Domain.learn(observations.schema, self._encoding, values, targets, groups)
+            self._sample_groups = groups[sample]
 
     def interval(self, held_out: Observations, outputs: Array, t: Array) -> Interval:
         """Of one target, from its outputs and encoded targets for rows that the networks had not seen."""
         inputs, groups = held_out.schema.inputs(held_out.values), held_out.groups
-        novelty = np.nan_to_num(self.domain.novelty(inputs, groups, self._sample_groups), posinf=1)
-        misses = np.abs(outputs - t) / stretch(novelty)
+        misses = np.abs(outputs - t)
+        if self.domain:
+            misses /= stretch(np.nan_to_num(self.domain.novelty(inputs, groups, self._sample_groups), posinf=1))
         learnt = self._learn_noise(inputs.beside(outputs[:, None]), misses, groups)
         return learnt or Interval(conformal_quantiles(misses))
 

@@ -13,6 +13,7 @@ NAMES = {
     "model": Message("this model"),
     "last value": Message("repeat the last value"),
     "last season": Message("repeat last season"),
+    "mean": Message("the mean of the past"),
     "smoothing": Message("exponential smoothing"),
     "linear": Message("linear model of the lags"),
     "recurrent": Message("recurrent (NARX) model"),

@@ -44,7 +44,19 @@ def _baselines(predictor: Predictor, record: Record, windows: Windows) -> dict[s
     scaling, view = predictor.scaling, predictor.view(record)
     signals = scaling.signals(view, predictor.pattern, predictor.pattern.season)
     runs = {name: repeating(lag, view.targets).run(signals, signals.moved(windows)) for name, lag in lags.items()}
-    return {name: scaling.decode(run, record.series[windows.rows()]) for name, run in runs.items()}
+    baselines = {name: scaling.decode(run, record.series[windows.rows()]) for name, run in runs.items()}
+    return baselines | {"mean": _means_before(view, windows)}
+
+
+def _means_before(record: Record, windows: Windows) -> Array:
+    """Of each window's own series, up to its origin."""
+    values = record.values[:, : record.targets]
+    sums, counts = (
+        np.vstack([np.zeros(record.targets), np.nancumsum(one, axis=0)]) for one in (values, ~np.isnan(values))
+    )
+    ends, firsts = windows.starts, record.firsts[windows.starts]
+    means = (sums[ends] - sums[firsts]) / np.maximum(counts[ends] - counts[firsts], 1)
+    return np.repeat(means, windows.lengths, axis=0)
 
 
 def _too_gappy() -> InputError:

@@ -1,6 +1,7 @@
 """The page about a forecast. It only draws what the evaluation holds."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from halfmoon.series.evaluation import Outcome, SeriesEvaluation
 _MOST_TARGETS, _MOST_SERIES, _MOST_LAGS, _MOST_ROWS = 6, 3, 12, 48
 _MOST_POINTS = 3000
 _PAST_FORECASTS = 8
-_BASELINE_STYLES = {"last value": ":", "last season": "--", "linear": "-."}
+_BASELINE_STYLES: dict[str, Any] = {"last value": ":", "last season": "--", "mean": (0, (1, 3)), "linear": "-."}
 
 
 def write_report(evaluation: SeriesEvaluation, path: Path, language: str) -> None:
