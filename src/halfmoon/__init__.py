@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from halfmoon.optimizing import optimize
     from halfmoon.own_activation import activation
     from halfmoon.recipe import Recipe
+    from halfmoon.series import SeriesEvaluation, SeriesModel, evaluate_series, fit_series
     from halfmoon.sweeps import Sweep, sweep
     from halfmoon.training import Run, train
     from halfmoon.training.paced import train_steps
@@ -58,12 +59,16 @@ __all__ = [
     "Perceptron",
     "Recipe",
     "Run",
+    "SeriesEvaluation",
+    "SeriesModel",
     "Sweep",
     "activation",
     "double_moon",
     "encode",
     "evaluate",
+    "evaluate_series",
     "fit",
+    "fit_series",
     "load",
     "optimize",
     "perceptron",

@@ -19,4 +19,5 @@ plain_prediction      the same bits without Numba, for a small job
 derivatives           gradients and Jacobians for the second-order optimizers
 lapack                Cholesky factors that release the GIL
 perceptron            the perceptron's own rule
+free_run              a network that is fed its own outputs, and that run's Jacobian
 """
