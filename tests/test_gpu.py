@@ -13,7 +13,7 @@ import reference
 
 import halfmoon as hm
 from halfmoon.activations import ACTIVATIONS
-from halfmoon.gpu.cohort import CardDescent, shortfall
+from halfmoon.gpu.solver import CardDescent, shortfall
 from halfmoon.training.teamwork import Pace
 
 X, T = hm.double_moon(60)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from halfmoon.series import SeriesEvaluation, SeriesModel, evaluate_series, fit_series
     from halfmoon.sweeps import Sweep, sweep
     from halfmoon.training import Run, train
-    from halfmoon.training.paced import train_steps
     from halfmoon.training.perceptron import Perceptron, perceptron
+    from halfmoon.training.stepped import train_steps
     from halfmoon.wrapping import wrap
 
 # Each name is imported on first use, so that a program pays only for the libraries it needs.
@@ -42,7 +42,7 @@ _HOMES = {
     "recipe": ("Recipe",),
     "sweeps": ("Sweep", "sweep"),
     "training": ("Run", "train"),
-    "training.paced": ("train_steps",),
+    "training.stepped": ("train_steps",),
     "training.perceptron": ("Perceptron", "perceptron"),
     "wrapping": ("wrap",),
 }

@@ -21,7 +21,7 @@ MAX_PARAMETERS = 10_000
 
 
 @dataclass(frozen=True)
-class Layer:
+class WorkedLayer:
     activation: str
     W: Array
     b: Array
@@ -38,17 +38,17 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Step:
+class WorkedStep:
     p: Array
     t: Array
     rate: float
     loss: str
     e: Array
     F: float
-    layers: list[Layer]
+    layers: list[WorkedLayer]
 
 
-def work_step(network: Network, p: ArrayLike, t: ArrayLike, rate: float, loss: str = "squared") -> Step:
+def work_step(network: Network, p: ArrayLike, t: ArrayLike, rate: float, loss: str = "squared") -> WorkedStep:
     f, loss = network.activations, Recipe(loss=loss, output=network.activations[-1]).loss
     W, b = ([part.astype(float) for part in parts] for parts in (network.weights, network.biases))
     p, t, rate = numbers("input", p).ravel(), numbers("target", t).ravel(), number("learning_rate", rate, above=0)
@@ -63,8 +63,8 @@ def work_step(network: Network, p: ArrayLike, t: ArrayLike, rate: float, loss: s
     F, dW, d = textbook.gradient(W, b, f, p, t, loss)
     new_W, new_b = [w.copy() for w in W], [bias.copy() for bias in b]
     textbook.step(new_W, new_b, f, p, t, rate, loss)
-    layers = [Layer(*parts) for parts in zip(f, W, b, n, a[1:], d, dW, new_W, new_b, strict=True)]
-    return Step(p, t, rate, loss, t - a[-1], float(F), layers)
+    layers = [WorkedLayer(*parts) for parts in zip(f, W, b, n, a[1:], d, dW, new_W, new_b, strict=True)]
+    return WorkedStep(p, t, rate, loss, t - a[-1], float(F), layers)
 
 
 class Derivations(NamedTuple):
@@ -76,13 +76,13 @@ class Derivations(NamedTuple):
     db_by_differences: Array
 
 
-class Check(NamedTuple):
+class GradientCheck(NamedTuple):
     layers: list[Derivations]
     new_F: float
     largest_gap: float  # between the gradient and its finite differences
 
 
-def check_step(step: Step) -> Check:
+def check_step(step: WorkedStep) -> GradientCheck:
     layers = step.layers
     f, W, b = ([getattr(layer, name) for layer in layers] for name in ("activation", "W", "b"))
 
@@ -113,7 +113,9 @@ def check_step(step: Step) -> Check:
         dW, db = differences(W[m]), differences(b[m])
         derived.insert(0, Derivations(by_jacobians, by_chain_rule, dW, db))
         gaps += [np.abs(layer.dW - dW).max(), np.abs(layer.d - db).max()]
-    return Check(derived, loss_of([one.new_W for one in layers], [one.new_b for one in layers]), float(max(gaps)))
+    return GradientCheck(
+        derived, loss_of([one.new_W for one in layers], [one.new_b for one in layers]), float(max(gaps))
+    )
 
 
 _LOSS_FORMULAS = {
@@ -127,7 +129,7 @@ _HEADINGS = {"backward": "Backward: the sensitivities d = dF/dn"}
 Lines = dict[str, Array | float]  # each formula's values
 
 
-def stages(step: Step) -> dict[str, Lines]:
+def stages(step: WorkedStep) -> dict[str, Lines]:
     """Every number of the step under its formula, in the order in which it is worked out."""
     last, numbered = len(step.layers), list(enumerate(step.layers, 1))
     given: Lines = {"a0 = p": step.p, "t": step.t, "rate": step.rate}
@@ -150,7 +152,7 @@ def stages(step: Step) -> dict[str, Lines]:
     return {"given": given, "forward": forward, "error": error, "backward": backward, "update": update}
 
 
-def narrate(step: Step) -> str:
+def narrate(step: WorkedStep) -> str:
     """The step and its check as plain ASCII text."""
     check = check_step(step)
     differences: Lines = {
@@ -171,7 +173,7 @@ def narrate(step: Step) -> str:
     return "\n".join(text)
 
 
-def command_for(step: Step) -> str:
+def command_for(step: WorkedStep) -> str:
     """The command that prints this step."""
 
     def typed(*matrices: Array) -> str:

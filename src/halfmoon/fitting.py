@@ -19,7 +19,7 @@ from halfmoon.options import names_in, refuse_unknown, taking
 from halfmoon.options.fitting import CLASSIFICATION, Fitting, Roles
 from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
-from halfmoon.search import Brief, Folds, Found, Observations, presets, search
+from halfmoon.search import Brief, Folds, Observations, SearchResult, presets, search
 from halfmoon.tables.examples import read_examples
 
 SEARCH_FOLDS = 5
@@ -88,7 +88,7 @@ class Fitter:
             return Folds(shuffled.folds(SEARCH_FOLDS), splitter.hold_out(1 / SEARCH_FOLDS))
         return Folds(splitter.folds(SEARCH_FOLDS))
 
-    def fit(self, part: Array, monitor: Monitor, threads: int | None = None) -> Found:
+    def fit(self, part: Array, monitor: Monitor, threads: int | None = None) -> SearchResult:
         found = search(self.observe(part), self._folds(part), self.brief, monitor, threads)
         return found._replace(model=replace(found.model, reading=self.dataset.table.reading_used()))
 

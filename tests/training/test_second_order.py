@@ -10,17 +10,17 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
 import halfmoon as hm
 from halfmoon.training.examples import Examples
 from halfmoon.training.gauss_newton import Dual, Primal
-from halfmoon.training.surface import Surface
+from halfmoon.training.objective import Objective
 from halfmoon.training.whole_set import WholeSet
 
 OPTIMIZERS = ["lm", "bayes", "lbfgs"]
 LOSSES = ["squared", "binary_cross_entropy", "softmax_cross_entropy"]
 
 
-def surface_of(recipe, rows, inputs, outputs):
+def objective_of(recipe, rows, inputs, outputs):
     x, t = reference.problem(rows, inputs, outputs, recipe)
     weights, network = np.linspace(0.5, 2, rows), reference.start_of(recipe, inputs, outputs)
-    return Surface(network._layout, recipe, Examples(x, t, weights)), network, x, weights / weights.mean()
+    return Objective(network._layout, recipe, Examples(x, t, weights)), network, x, weights / weights.mean()
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -28,14 +28,14 @@ def surface_of(recipe, rows, inputs, outputs):
 @pytest.mark.parametrize("rows", [5, 700])
 def test_the_jacobian_gives_the_gradient_and_the_gauss_newton_curvature(loss, train_biases, rows):
     recipe = hm.Recipe(hidden=[4, 3], activation=["softplus", "tanh"], loss=loss, init=1, train_biases=train_biases)
-    surface, network, x, weights = surface_of(recipe, rows, 2, 3)
+    objective, network, x, weights = objective_of(recipe, rows, 2, 3)
     point, outputs = network._parameters, network.predict(x)
-    whole = np.hstack([chunk.copy() for chunk in surface.jacobians(point)])
+    whole = np.hstack([chunk.copy() for chunk in objective.jacobians(point)])
     J, residuals = whole[:-1].T, whole[-1]
-    np.testing.assert_allclose(2 * J.T @ residuals / rows, surface.loss_and_gradient(point)[1], atol=1e-10)
+    np.testing.assert_allclose(2 * J.T @ residuals / rows, objective.loss_and_gradient(point)[1], atol=1e-10)
 
     slopes = []
-    for place in surface.places:
+    for place in objective.places:
         centre, sides = point[place], []
         for value in (centre + 1e-6, centre - 1e-6, centre):
             point[place] = value
@@ -48,9 +48,9 @@ def test_the_jacobian_gives_the_gradient_and_the_gauss_newton_curvature(loss, tr
 
 
 def test_the_dual_system_gives_the_primal_step():
-    surface, network, *_ = surface_of(hm.Recipe(hidden=[9], init=1), 7, 3, 2)
-    weights, penalty = network._parameters[surface.places], 0.3 * surface.is_weight
-    primal, dual = (system(surface.jacobians(network._parameters)) for system in (Primal, Dual))
+    objective, network, *_ = objective_of(hm.Recipe(hidden=[9], init=1), 7, 3, 2)
+    weights, penalty = network._parameters[objective.places], 0.3 * objective.is_weight
+    primal, dual = (system(objective.jacobians(network._parameters)) for system in (Primal, Dual))
     np.testing.assert_allclose(dual.step(0.01, penalty, weights), primal.step(0.01, penalty, weights), atol=1e-10)
     np.testing.assert_allclose(dual.determined(penalty + 0.1), primal.determined(penalty + 0.1), atol=1e-10)
 

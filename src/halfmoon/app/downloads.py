@@ -6,8 +6,8 @@ from typing import Any
 
 from halfmoon import checks
 from halfmoon.app import repeat
-from halfmoon.app.job import Outcome
-from halfmoon.app.runs import Run
+from halfmoon.app.job import JobResult
+from halfmoon.app.runs import AppRun
 from halfmoon.errors import InputError
 from halfmoon.evaluation.outputs import MODEL, REPORT
 from halfmoon.export import FORMATS, export
@@ -22,7 +22,7 @@ def _formats(model: Any) -> list[str]:
     return list(FORMATS) if isinstance(model, Model) else ["python", "c", "matlab"]
 
 
-def _files(run: Run) -> dict[str, str]:
+def _files(run: AppRun) -> dict[str, str]:
     """Each one's file name, by what the page calls it."""
     if not (run.outcome and run.source):
         return {"model": MODEL}
@@ -31,7 +31,7 @@ def _files(run: Run) -> dict[str, str]:
     }
 
 
-def offers(run: Run) -> dict[str, Any]:
+def offers(run: AppRun) -> dict[str, Any]:
     return {
         "downloads": [{"what": what, "file": name} for what, name in _files(run).items()],
         "formats": [{"what": what, "file": f"model{FORMATS[what].suffix}"} for what in _formats(run.model)],
@@ -39,14 +39,14 @@ def offers(run: Run) -> dict[str, Any]:
     }
 
 
-def _predictions(run: Run, suffix: str, language: str) -> File:
+def _predictions(run: AppRun, suffix: str, language: str) -> File:
     if not (run.predicted and run.predicted.output):
         raise InputError("open a table first")
     name = f"{Path(run.predicted.file.name).stem}-predicted{suffix}"
     return File.written_by(run.predicted.output(language).write, name)
 
 
-def _report(outcome: Outcome, language: str) -> dict[str, File]:
+def _report(outcome: JobResult, language: str) -> dict[str, File]:
     """The page, and the folder of figures that is written beside it."""
     with scratch_folder() as folder:
         outcome.write_report(folder / REPORT, language)
@@ -54,7 +54,7 @@ def _report(outcome: Outcome, language: str) -> dict[str, File]:
         return {Path(name).stem: File(name, (folder / name).read_bytes()) for name in (REPORT, _FIGURES)}
 
 
-def prepare(run: Run, what: str, language: str) -> File:
+def prepare(run: AppRun, what: str, language: str) -> File:
     model, outcome, files = run.model, run.outcome, _files(run)
     if what == "answers" and run.optimum:
         return File.written_by(Output(None, run.optimum.table(language)).write, "answers.csv")

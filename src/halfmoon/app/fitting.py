@@ -7,7 +7,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from halfmoon.app.job import MOST_FIGURES, TARGETS, Job, Outcome, Plan, Results, Score, Values, label_of, spelled
+from halfmoon.app.job import (
+    MOST_FIGURES,
+    TARGETS,
+    AppJob,
+    JobResult,
+    Preparation,
+    Results,
+    Score,
+    Values,
+    label_of,
+    spelled,
+)
 from halfmoon.dataset import GROUP, Dataset
 from halfmoon.dataset.fields import spaced
 from halfmoon.evaluation import Evaluation, account, evaluate_dataset, outputs
@@ -27,7 +38,7 @@ _SHOWN = {REGRESSION: ("rmse", "r2", "mae"), CLASSIFICATION: ("accuracy", "balan
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted(Outcome):
+class Fitted(JobResult):
     evaluation: Evaluation
     model: Model
 
@@ -103,7 +114,7 @@ def _roles(dataset: Dataset, keywords: Values) -> dict[str, str]:
     return roles | {table.names[c]: dataset.task for c in dataset.target_places}
 
 
-class TableJob(Job):
+class TableJob(AppJob):
     kinds = (Recipe, Fitting, Testing, Roles, Reading)
     main = ("effort", "single")
     unplanned = frozenset(names_in(Recipe, Fitting, Testing)) - {"preset"}
@@ -115,7 +126,7 @@ class TableJob(Job):
         'result = hm.evaluate({arguments})\nresult.model.save("model.halfmoon")\nresult.write_report("report.html")\n'
     )
 
-    def plan(self, table: Table, keywords: Values) -> Plan:
+    def plan(self, table: Table, keywords: Values) -> Preparation:
         dataset = read_dataset(table, **keywords)
 
         def carry_out(monitor: Monitor, latest: Values) -> Fitted:
@@ -126,7 +137,7 @@ class TableJob(Job):
         inputs = listed((field.name for field in dataset.inputs), 3)
         template = "Learn {targets} from {inputs}, on {rows:,} rows"
         summary = Message(template, targets=listed(targets, 3), inputs=inputs, rows=len(dataset.rows))
-        return Plan(summary, targets, _roles(dataset, keywords), dataset.left_out, dataset.notices, carry_out)
+        return Preparation(summary, targets, _roles(dataset, keywords), dataset.left_out, dataset.notices, carry_out)
 
     def roles_for(self, kind: str, is_only_target: bool) -> list[str]:
         targets = {"number": [REGRESSION, CLASSIFICATION], "text": [CLASSIFICATION]}.get(kind, [])
@@ -136,7 +147,7 @@ class TableJob(Job):
             return ["input", "labels", *targets, "also", "group", "time", "ignore"]
         return ["ignore"] if kind == "missing" else ["input", *targets, "group", "time", "ignore"]
 
-    def assign(self, values: Values, name: str, role: str, before: Plan | None) -> Values:
+    def assign(self, values: Values, name: str, role: str, before: Preparation | None) -> Values:
         values = dict(values)
         if "inputs" in values and role in ("input", "labels"):
             values["inputs"] = [*values["inputs"], name]
@@ -151,7 +162,7 @@ class TableJob(Job):
         option = self.role_options[role]
         return values if role == "input" else values | {option: [*values.get(option, []), name]}
 
-    def insist(self, values: Values, name: str, role: str, after: Plan | None) -> Values:
+    def insist(self, values: Values, name: str, role: str, after: Preparation | None) -> Values:
         if not after or role != "input" or after.roles[name] == "input":
             return values
         inputs = [one for one in after.roles if one not in after.left_out and after.roles[one] not in TARGETS]

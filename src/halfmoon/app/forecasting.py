@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.app.explore import plain
-from halfmoon.app.job import MOST_FIGURES, Job, Outcome, Plan, Results, Score, Values, label_of, spelled
+from halfmoon.app.job import MOST_FIGURES, AppJob, JobResult, Preparation, Results, Score, Values, label_of, spelled
 from halfmoon.checks import Array
 from halfmoon.messages import Message, listed
 from halfmoon.monitor import Monitor
@@ -57,7 +57,7 @@ def figure(name: str, target: int, history: pd.DataFrame, ahead: Forecast, level
 
 
 @dataclass(frozen=True, eq=False)
-class Forecasted(Outcome):
+class Forecasted(JobResult):
     evaluation: SeriesEvaluation
     model: SeriesModel
 
@@ -100,7 +100,7 @@ class Forecasted(Outcome):
         self.evaluation.write_report(path, language)
 
 
-class SeriesJob(Job):
+class SeriesJob(AppJob):
     kinds = (Recipe, Forecasting, Reading)
     main = ("horizon", "simulate", "effort")
     role_options: ClassVar = {
@@ -114,7 +114,7 @@ class SeriesJob(Job):
         'result.write_report("report.html")\n'
     )
 
-    def plan(self, table: Table, keywords: Values) -> Plan:
+    def plan(self, table: Table, keywords: Values) -> Preparation:
         fitter = SeriesFitter.of(table, keywords)
         schema = fitter.schema
 
@@ -131,7 +131,7 @@ class SeriesJob(Job):
         else:
             template = "Forecast {targets} for the next {horizon:,} × {step}"
             summary = Message(template, targets=targets, horizon=fitter.plan.horizon, step=schema.calendar.describe())
-        return Plan(summary, schema.targets, roles, {}, fitter.notices, carry_out)
+        return Preparation(summary, schema.targets, roles, {}, fitter.notices, carry_out)
 
     def roles_for(self, kind: str, is_only_target: bool) -> list[str]:
         if is_only_target:
@@ -139,7 +139,7 @@ class SeriesJob(Job):
         inputs = {"number": ["known", "past", "target", "also"], "text": ["known", "past"]}.get(kind, [])
         return [*inputs, "time", "group", "ignore"]
 
-    def assign(self, values: Values, name: str, role: str, before: Plan | None) -> Values:
+    def assign(self, values: Values, name: str, role: str, before: Preparation | None) -> Values:
         if role in ("known", "past") and before:
             values = values | {"known": [one for one, its in before.roles.items() if its == "known" and one != name]}
         if role == "past":

@@ -56,7 +56,7 @@ class Results(NamedTuple):
     lines: list[Line]
 
 
-class Outcome(ABC):
+class JobResult(ABC):
     """A model with its evaluation."""
 
     model: Any
@@ -79,7 +79,7 @@ class Outcome(ABC):
     def write_report(self, path: Path, language: str) -> None: ...
 
 
-class Plan(NamedTuple):
+class Preparation(NamedTuple):
     """What the library makes of a table and its options, before any training."""
 
     summary: Message
@@ -87,10 +87,10 @@ class Plan(NamedTuple):
     roles: dict[str, str]  # of every column
     left_out: dict[str, Message]
     notices: list[Message]
-    carry_out: Callable[[Monitor, Values], Outcome]  # with the keywords as they then stand
+    carry_out: Callable[[Monitor, Values], JobResult]  # with the keywords as they then stand
 
 
-class Job(ABC):
+class AppJob(ABC):
     kinds: ClassVar[tuple[Any, ...]]  # its option classes
     main: ClassVar[tuple[str, ...]]  # the options that are always in view
     unplanned: ClassVar[frozenset[str]] = frozenset()  # those that leave the plan as it is, which can be slow to make
@@ -106,16 +106,16 @@ class Job(ABC):
         return {"main": list(self.main), "more": more, "network": list(_NETWORK), "reading": names_in(Reading)}
 
     @abstractmethod
-    def plan(self, table: Table, keywords: Values) -> Plan: ...
+    def plan(self, table: Table, keywords: Values) -> Preparation: ...
 
     @abstractmethod
     def roles_for(self, kind: str, is_only_target: bool) -> list[str]:
         """Those that a column of this kind can be given."""
 
     @abstractmethod
-    def assign(self, values: Values, name: str, role: str, before: Plan | None) -> Values:
+    def assign(self, values: Values, name: str, role: str, before: Preparation | None) -> Values:
         """Give a role to a column that `values` no longer name."""
 
-    def insist(self, values: Values, name: str, role: str, after: Plan | None) -> Values:
+    def insist(self, values: Values, name: str, role: str, after: Preparation | None) -> Values:
         """If the library still sees the column otherwise."""
         return values

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from typing import Any, Self
 
 from halfmoon.app import explore, predicting
-from halfmoon.app.job import Outcome, Plan, Results, Score
+from halfmoon.app.job import JobResult, Preparation, Results, Score
 from halfmoon.app.source import Source
 from halfmoon.errors import InputError
 from halfmoon.messages import Message, Option
@@ -18,10 +18,10 @@ from halfmoon.web.uploads import File
 from halfmoon.web.wording import complaint, setting, worded
 
 
-class Run:
+class AppRun:
     def __init__(self, number: int, file_name: str, source: Source | None = None, opened: Any = None) -> None:
         self.number, self.source, self._file_name, self._opened = number, source, file_name, opened
-        self.outcome: Outcome | None = None
+        self.outcome: JobResult | None = None
         self.predicted: predicting.Predicted | None = None  # the last other file
         self.optimum: Optimum | None = None  # and the last answers
         self.reports: dict[str, dict[str, File]] = {}  # by language
@@ -42,7 +42,7 @@ class Run:
     def _hear(self, fraction: float, stage: Message) -> None:
         self._progress = fraction, stage
 
-    def _work(self, source: Source, plan: Plan) -> None:
+    def _work(self, source: Source, plan: Preparation) -> None:
         test = source.files.get("test")
         try:
             with test.on_disk() if test else nullcontext() as path:

@@ -6,7 +6,7 @@ from typing import Any
 
 from halfmoon import checks, examples
 from halfmoon.app import downloads, explore, optimising, predicting
-from halfmoon.app.runs import Run
+from halfmoon.app.runs import AppRun
 from halfmoon.app.sheet import describe
 from halfmoon.app.source import JOBS, PLACES, Source
 from halfmoon.errors import InputError
@@ -33,7 +33,7 @@ _COMMANDS = (*_TABLE_COMMANDS, *_RUN_COMMANDS, "predict_rows", "predict_file", "
 class Session:
     def __init__(self) -> None:
         self._source: Source | None = None
-        self._runs: dict[int, Run] = {}
+        self._runs: dict[int, AppRun] = {}
         self._numbers = itertools.count(1)
         self._turn = threading.Lock()  # changes to the table build on one another
 
@@ -57,7 +57,7 @@ class Session:
             raise InputError("open a table first")
         return self._source
 
-    def _run(self, number: int) -> Run:
+    def _run(self, number: int) -> AppRun:
         if number not in self._runs:
             raise InputError("that model has been removed")
         return self._runs[number]
@@ -72,7 +72,7 @@ class Session:
         self._source = source
         return self.state()
 
-    def _add(self, run: Run) -> Reply:
+    def _add(self, run: AppRun) -> Reply:
         self._runs[run.number] = run
         return self.runs()
 
@@ -109,7 +109,7 @@ class Session:
         return self._show(self._opened().with_mode(checks.choice("mode", mode, JOBS)))
 
     def fit(self) -> Reply:
-        return self._add(Run.start(self._next_number(), self._opened()))
+        return self._add(AppRun.start(self._next_number(), self._opened()))
 
     def runs(self) -> Reply:
         return {"runs": [run.summary() for run in list(self._runs.values())]}
@@ -117,7 +117,7 @@ class Session:
     def open_model(self, file: File) -> Reply:
         with file.on_disk() as path:
             model = load(path)
-        return self._add(Run(self._next_number(), file.name, opened=model))
+        return self._add(AppRun(self._next_number(), file.name, opened=model))
 
     def remove(self, run: int) -> Reply:
         """Which also cancels it."""

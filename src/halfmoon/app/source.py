@@ -6,7 +6,7 @@ from typing import Any, Self
 from halfmoon import checks
 from halfmoon.app.fitting import TableJob
 from halfmoon.app.forecasting import SeriesJob
-from halfmoon.app.job import TARGETS, Job, Plan
+from halfmoon.app.job import TARGETS, AppJob, Preparation
 from halfmoon.errors import InputError
 from halfmoon.options import names_in
 from halfmoon.options.reading import Reading
@@ -15,7 +15,7 @@ from halfmoon.web import forms
 from halfmoon.web.uploads import File, read_tables
 
 PLACES = ("table", "targets", "test")  # the files that a job may have
-JOBS: dict[str, Job] = {"fit": TableJob(), "forecast": SeriesJob()}  # by the name of the command
+JOBS: dict[str, AppJob] = {"fit": TableJob(), "forecast": SeriesJob()}  # by the name of the command
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Source:
     mode: str
     values: dict[str, Any]  # as the form holds them
     table: Table | None = None
-    plan: Plan | None = None
+    plan: Preparation | None = None
     doubt: InputError | None = None  # why there is no table, or no plan
 
     @classmethod
@@ -38,7 +38,7 @@ class Source:
             return replace(source, doubt=error)
         return replace(source, table=table)._planned()
 
-    def _planned(self, unchanged: Plan | None = None) -> Self:
+    def _planned(self, unchanged: Preparation | None = None) -> Self:
         if self.table is None:
             return self
         try:
@@ -48,7 +48,7 @@ class Source:
             return replace(self, plan=None, doubt=error)
 
     @property
-    def job(self) -> Job:
+    def job(self) -> AppJob:
         return JOBS[self.mode]
 
     @property

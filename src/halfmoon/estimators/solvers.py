@@ -11,11 +11,11 @@ from halfmoon.kernels import stopping
 from halfmoon.kernels.layout import views
 from halfmoon.recipe import Recipe
 from halfmoon.threads import cores
-from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.descent import Descent
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import Examples
-from halfmoon.training.families import enrol, one_blas_thread
+from halfmoon.training.families import make_solver, one_blas_thread
+from halfmoon.training.solver import Entrants, Solver
 
 # Programs match these words, so they are scikit-learn's.
 _DIVERGED = "Solver produced non-finite parameter weights. "
@@ -33,23 +33,23 @@ def _gains(recipe: Recipe, examples: Examples) -> tuple[float, float]:
     return (0.5 / examples.t.shape[1], 0.5) if recipe.loss == "squared" else (1.0, 1.0)
 
 
-def _publish(estimator: Any, cohort: Cohort, parameters: Array) -> None:
-    weights, biases = views(cohort.layout, parameters[0])
+def _publish(estimator: Any, solver: Solver, parameters: Array) -> None:
+    weights, biases = views(solver.layout, parameters[0])
     estimator.coefs_, estimator.intercepts_ = [w.T.copy() for w in weights], [b.copy() for b in biases]
 
 
-def _run(cohort: Cohort, incremental: bool = False) -> None:
-    with catching_interrupt() as interrupted, one_blas_thread([cohort.recipe]):
-        drive(cohort, interrupted, lambda: None)
-    reason = cohort.watches["reason"][0, 0]
-    if reason == stopping.DIVERGED and not cohort.validation:  # which would have kept sound weights
+def _run(solver: Solver, incremental: bool = False) -> None:
+    with catching_interrupt() as interrupted, one_blas_thread([solver.recipe]):
+        drive(solver, interrupted, lambda: None)
+    reason = solver.watches["reason"][0, 0]
+    if reason == stopping.DIVERGED and not solver.validation:  # which would have kept sound weights
         raise ValueError(_DIVERGED)
     if reason == stopping.INTERRUPTED:
         warnings.warn("Training interrupted by user.", stacklevel=5)
     if reason == stopping.EPOCHS and not incremental:
-        name = "lbfgs failed to converge" if cohort.recipe.optimizer == "lbfgs" else "Stochastic Optimizer"
+        name = "lbfgs failed to converge" if solver.recipe.optimizer == "lbfgs" else "Stochastic Optimizer"
         message = (
-            f"{name}: Maximum iterations ({cohort.recipe.epochs}) reached and the optimization hasn't converged yet."
+            f"{name}: Maximum iterations ({solver.recipe.epochs}) reached and the optimization hasn't converged yet."
         )
         warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
@@ -166,27 +166,27 @@ def solve_whole_set(estimator: Any, recipe: Recipe, training: Examples, validati
     (loss_gain, gradient_gain), weight = _gains(recipe, training), len(training) * training.mean_weight
     if recipe.optimizer != "bayes":
         recipe = recipe.replace(weight_decay=estimator.alpha / weight / gradient_gain)
-    cohort: Any = enrol(_entrants(estimator, recipe), training, validation, 1, 1)
-    cohort.watches["scale"] = np.inf
+    solver: Any = make_solver(_entrants(estimator, recipe), training, validation, 1, 1)
+    solver.watches["scale"] = np.inf
     if recipe.optimizer == "lbfgs":
-        cohort.options = {
+        solver.options = {
             "maxiter": recipe.epochs + 1,
             "maxfun": estimator.max_fun,
             "gtol": estimator.tol / gradient_gain,
         }
     elif not validation:
-        cohort.watches["tolerance"] = estimator.tol / loss_gain
-    _run(cohort)
-    if recipe.optimizer == "lbfgs" and cohort.outcome.status in (1, 2):
-        warnings.warn(f"lbfgs failed to converge: {cohort.outcome.message}", ConvergenceWarning, stacklevel=4)
-    _publish(estimator, cohort, cohort.kept)
+        solver.watches["tolerance"] = estimator.tol / loss_gain
+    _run(solver)
+    if recipe.optimizer == "lbfgs" and solver.outcome.status in (1, 2):
+        warnings.warn(f"lbfgs failed to converge: {solver.outcome.message}", ConvergenceWarning, stacklevel=4)
+    _publish(estimator, solver, solver.kept)
 
-    losses, validation_losses = (loss_gain * cohort.losses()[:, 0]).tolist()
+    losses, validation_losses = (loss_gain * solver.losses()[:, 0]).tolist()
     penalty = estimator.alpha / weight / 2 * sum(float(np.square(w).sum()) for w in estimator.coefs_)
     estimator.n_iter_, estimator.loss_ = len(losses), losses[-1] + penalty * (recipe.optimizer != "bayes")
     if recipe.optimizer != "lbfgs":
         estimator.loss_curve_, estimator.validation_loss_curve_ = losses, validation_losses if validation else None
     if recipe.optimizer == "bayes":
-        estimator.effective_parameters_ = float(cohort.effective_parameters[0])
+        estimator.effective_parameters_ = float(solver.effective_parameters[0])
     if estimator.verbose:
         print(f"{recipe.optimizer} stopped after {len(losses)} iterations, loss = {estimator.loss_:.8f}")

@@ -25,7 +25,7 @@ from halfmoon.evaluation.given import score
 from halfmoon.evaluation.plans import Plan, Sample, plan_for, sample_of
 from halfmoon.evaluation.predictions import Predictions
 from halfmoon.evaluation.result import Evaluation
-from halfmoon.evaluation.trials import Trial, beside_truth, guessed, try_model, verdicts_on
+from halfmoon.evaluation.trials import RoundResult, beside_truth, guessed, try_model, verdicts_on
 from halfmoon.fitting import Fitter, announce, read_dataset
 from halfmoon.messages import Message
 from halfmoon.model import Model
@@ -35,7 +35,7 @@ from halfmoon.options import refuse_unknown, taking
 from halfmoon.options.fitting import Fitting, Roles, Testing
 from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
-from halfmoon.search import Found
+from halfmoon.search import SearchResult
 from halfmoon.threads import cores, work_through
 from halfmoon.training.driver import catching_interrupt
 from halfmoon.training.families import one_blas_thread
@@ -89,7 +89,7 @@ def evaluate_dataset(
 
 def _carry_out(
     fitter: Fitter, plan: Plan, monitor: Monitor, meanwhile: Callable[[], object]
-) -> tuple[Found, list[Trial]]:
+) -> tuple[SearchResult, list[RoundResult]]:
     """Many small fits go side by side, which keeps every core busy. A few large ones each get all the cores."""
     parts = [one.training for one in plan.rounds] + ([fitter.everything] if plan.refit else [])
     workers = min(cores(), len(parts)) if len(parts) > 2 else 1
@@ -116,7 +116,7 @@ def _carry_out(
     return kept[keeper], [trials[k] for k in range(len(plan.rounds))]
 
 
-def _try(fitter: Fitter, plan: Plan, k: int, model: Model, monitor: Monitor) -> Trial:
+def _try(fitter: Fitter, plan: Plan, k: int, model: Model, monitor: Monitor) -> RoundResult:
     from halfmoon.evaluation import baselines  # scikit-learn is slow to import, and by now other cores have work
 
     this = plan.rounds[k]
@@ -124,7 +124,7 @@ def _try(fitter: Fitter, plan: Plan, k: int, model: Model, monitor: Monitor) -> 
     sample, place = this.sample, (this.repeat, fold)
     values = sample.values(model.schema)
     if this.part != "test":
-        return Trial({this.part: beside_truth(model, sample, model.results(values), place)}, None)
+        return RoundResult({this.part: beside_truth(model, sample, model.results(values), place)}, None)
     trial = try_model(model, sample, values, monitor.part(0, 0.3), place, 1 / len(plan.rounds))
     training, rivals = fitter.observe(this.training), baselines.suited_to(fitter.dataset, fitter.brief.options)
     for done, (name, baseline) in enumerate(rivals.items()):

@@ -18,18 +18,18 @@ LEVEL = 0.9  # of the intervals whose coverage is checked
 Place = tuple[int, int]  # the repeat and the fold
 
 
-class Trial(NamedTuple):
+class RoundResult(NamedTuple):
     predictions: dict[str, Predictions]
     error_growth: Array | None
 
 
 def try_model(
     model: Model, sample: Sample, values: Array, monitor: Monitor, place: Place = (0, 0), share: float = 1
-) -> Trial:
+) -> RoundResult:
     """`share` is its part of all the trials."""
     results, *bounds = model.bounds(values, LEVEL) if model.intervals else [model.results(values)]
     test = beside_truth(model, sample, results, place, bounds)
-    return Trial({"test": test}, insight.error_growth(model, values, sample.targets, monitor, share))
+    return RoundResult({"test": test}, insight.error_growth(model, values, sample.targets, monitor, share))
 
 
 def beside_truth(

@@ -13,7 +13,17 @@ from halfmoon.activations import label
 from halfmoon.checks import Array
 from halfmoon.diagram import MOST_NEURONS, draw_network
 from halfmoon.errors import InputError
-from halfmoon.export.mathematics import BLANK, INPUT, RESULT, Equations, Formulas, Layer, Symbol, for_each, latex
+from halfmoon.export.mathematics import (
+    BLANK,
+    INPUT,
+    RESULT,
+    Equations,
+    Layer,
+    VectorElement,
+    VectorFormulas,
+    for_each,
+    latex,
+)
 from halfmoon.messages import Message, Option, listed
 from halfmoon.model import Model
 from halfmoon.model.heads import Classes
@@ -41,7 +51,7 @@ def _table(rows: Iterable[Iterable[Any]]) -> str:
 
 
 def _symbol(vector: str, place: int | str) -> str:
-    return f"${latex(Symbol(vector, place), 0)}$"
+    return f"${latex(VectorElement(vector, place), 0)}$"
 
 
 def _rows_to_try(model: Model) -> Array:
@@ -132,7 +142,7 @@ class _Page:
         if isinstance(head, Classes):
             weights = head.weights if np.ptp(head.weights) else np.ones(len(names))
             votes = [
-                f"${'' if weight == 1 else latex(float(weight), 8) + ' '}{latex(Symbol(RESULT, k), 0)}$"
+                f"${'' if weight == 1 else latex(float(weight), 8) + ' '}{latex(VectorElement(RESULT, k), 0)}$"
                 for k, weight in enumerate(weights)
             ]
             yield say(Message("The class is that of the largest of {votes}.", votes=listed(votes, len(votes))))
@@ -155,11 +165,11 @@ class _Page:
             )
         return [self._say(values), f"{column.fill:.15g}"]
 
-    def _equations_of(self, line: Formulas | Layer) -> Iterator[str]:
+    def _equations_of(self, line: VectorFormulas | Layer) -> Iterator[str]:
         widths = self._equations.widths
         width = widths[line.vector]
         place, each = ("j", rf", \qquad j = 1, \dots, {width}") if width > 1 else ("1", "")
-        own = latex(Symbol(line.vector, place), 0)
+        own = latex(VectorElement(line.vector, place), 0)
         if isinstance(line, Layer):
             w, b = f"w^{{({line.number})}}_{{{place}i}}", f"b^{{({line.number})}}_{{{place}}}"
             yield rf"{own} = {b} + \sum_{{i=1}}^{{{widths[line.source]}}} {w} \, {line.source}_{{i}}{each}"
@@ -167,7 +177,7 @@ class _Page:
             yield f"{own} = {latex(general, self._digits)}{each}"
         else:
             for j, term in enumerate(line.terms):
-                yield f"{latex(Symbol(line.vector, j), 0)} = {latex(term, self._digits)}"
+                yield f"{latex(VectorElement(line.vector, j), 0)} = {latex(term, self._digits)}"
 
     def _weights(self, layer: Layer) -> Iterator[str]:
         """A row for each neuron; but those of a narrow layer, such as the last, are columns."""

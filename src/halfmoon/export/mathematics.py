@@ -1,7 +1,7 @@
 """A `Program` as a few equations, which can be printed in LaTeX, and computed with just the digits that are printed.
 
-A term is a number, a `Symbol` or an `Operation`. Rules for blanks and unknown labels, and guards against overflow,
-are left out: the page gives the first in words, and the rest never act on a number that anyone would type.
+A term is a number, a `VectorElement` or an `Operation`. Rules for blanks and unknown labels, and guards against
+overflow, are left out: the page gives the first in words, and the rest never act on a number that anyone would type.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ _FUNCTIONS = {"maximum": r"\max", "minimum": r"\min", "log": r"\ln", "arcsinh": 
 _FUNCTIONS |= {name: f"\\{name}" for name in ("exp", "tanh", "sin", "cos", "arctan")}
 
 
-class Symbol(NamedTuple):
+class VectorElement(NamedTuple):
     vector: str
     place: int | str  # from 0; or a letter that runs over them all
 
@@ -42,7 +42,7 @@ class Operation(NamedTuple):
     operands: tuple[Any, ...]
 
 
-class Formulas(NamedTuple):
+class VectorFormulas(NamedTuple):
     vector: str
     terms: list[Any]
 
@@ -63,17 +63,17 @@ class Equations:
     """`lines` define one vector each, in order. The last is the result."""
 
     def __init__(self, program: Program, columns: Sequence[Column]) -> None:
-        self.lines: list[Formulas | Layer] = []
+        self.lines: list[VectorFormulas | Layer] = []
         self.marks_blanks: set[int] = set()  # the inputs whose being blank is a feature
         self._columns, self._layers, self._others = columns, 0, 0
         self.widths, self._terms = {INPUT: len(columns)}, Elements(program, float, self._emit)
-        self._terms[program.steps[0]] = [Symbol(INPUT, c) for c in range(len(columns))]
+        self._terms[program.steps[0]] = [VectorElement(INPUT, c) for c in range(len(columns))]
         for step in program.steps[1:]:
             first, *rest = step.operands
             if step.operation == "affine":
                 self._terms[step] = self._layer(self._vector(first, f"a^{{({self._layers})}}"), *rest)
             elif step.operation in ("sum", "max"):
-                self._terms[step] = [Operation(step.operation, (Symbol(self._vector(first), "k"),))]
+                self._terms[step] = [Operation(step.operation, (VectorElement(self._vector(first), "k"),))]
             else:
                 self._terms[step] = self._terms.derive(step)
         self._define(RESULT, self._terms[program.steps[-1]])
@@ -81,8 +81,8 @@ class Equations:
     def _vector(self, step: Step, name: str | None = None) -> str:
         """The name of a step's result, which gets a line of its own unless it has one."""
         terms = self._terms[step]
-        vector = terms[0].vector if isinstance(terms[0], Symbol) else ""
-        if terms == [Symbol(vector, j) for j in range(self.widths.get(vector, 0))]:
+        vector = terms[0].vector if isinstance(terms[0], VectorElement) else ""
+        if terms == [VectorElement(vector, j) for j in range(self.widths.get(vector, 0))]:
             return vector
         if name is None:
             self._others += 1
@@ -91,20 +91,20 @@ class Equations:
         return name
 
     def _define(self, vector: str, terms: list[Any]) -> list[Any]:
-        self.lines.append(Formulas(vector, terms))
+        self.lines.append(VectorFormulas(vector, terms))
         self.widths[vector] = len(terms)
         self.marks_blanks |= {one.place for term in terms for one in _symbols(term) if one.vector == BLANK}
-        return [Symbol(vector, j) for j in range(len(terms))]
+        return [VectorElement(vector, j) for j in range(len(terms))]
 
     def _layer(self, source: str, weights: Array, biases: Array) -> list[Any]:
         self._layers += 1
         vector = f"n^{{({self._layers})}}"
         self.lines.append(Layer(vector, self._layers, source, weights, biases))
         self.widths[vector] = len(weights)
-        return [Symbol(vector, j) for j in range(len(weights))]
+        return [VectorElement(vector, j) for j in range(len(weights))]
 
     def _input(self, term: Any) -> Any:
-        return self._columns[int(term.place)] if isinstance(term, Symbol) and term.vector == INPUT else None
+        return self._columns[int(term.place)] if isinstance(term, VectorElement) and term.vector == INPUT else None
 
     def _emit(self, name: str, *terms: Any) -> Any:
         first, last = terms[0], terms[-1]
@@ -113,7 +113,7 @@ class Equations:
         if name == "where":
             return self._choice(*terms)
         if name == "isnan" and self._input(first):
-            return Symbol(BLANK, first.place)
+            return VectorElement(BLANK, first.place)
         if not isinstance(last, float):
             return last if name == "multiply" and first == 1 else Operation(name, terms)
         if name == "equal" and last == UNSEEN and isinstance(self._input(first), Category):
@@ -134,10 +134,10 @@ class Equations:
         if (
             column
             and isinstance(yes, float)
-            and (np.isnan(yes) or (yes == column.fill and test == Symbol(BLANK, no.place)))
+            and (np.isnan(yes) or (yes == column.fill and test == VectorElement(BLANK, no.place)))
         ):
             return no
-        is_truth = test.vector == BLANK if isinstance(test, Symbol) else test.name in (*_SIGNS, "is_label")
+        is_truth = test.vector == BLANK if isinstance(test, VectorElement) else test.name in (*_SIGNS, "is_label")
         return test if is_truth and (yes, no) == (1, 0) else Operation("where", (test, yes, no))
 
     @np.errstate(all="ignore")
@@ -148,7 +148,7 @@ class Equations:
         def value_of(term: Any) -> Any:
             if isinstance(term, float):
                 return np.full(len(values), rounded(term, digits))
-            if isinstance(term, Symbol):
+            if isinstance(term, VectorElement):
                 return vectors[term.vector] if isinstance(term.place, str) else vectors[term.vector][:, term.place]
             operands = map(value_of, term.operands)
             if term.name in ("sum", "max"):
@@ -167,7 +167,7 @@ class Equations:
 def _symbols(term: Any) -> list[Any]:
     if isinstance(term, Operation):
         return [symbol for one in term.operands for symbol in _symbols(one)]
-    return [term] if isinstance(term, Symbol) else []
+    return [term] if isinstance(term, VectorElement) else []
 
 
 def for_each(terms: list[Any], widths: dict[str, int]) -> Any:
@@ -176,8 +176,8 @@ def for_each(terms: list[Any], widths: dict[str, int]) -> Any:
     def in_j(term: Any, j: int) -> Any:
         if isinstance(term, Operation):
             return Operation(term.name, tuple(in_j(one, j) for one in term.operands))
-        is_own = isinstance(term, Symbol) and term.place == j and widths.get(term.vector) == len(terms)
-        return Symbol(term.vector, "j") if is_own else term
+        is_own = isinstance(term, VectorElement) and term.place == j and widths.get(term.vector) == len(terms)
+        return VectorElement(term.vector, "j") if is_own else term
 
     general = {in_j(term, j) for j, term in enumerate(terms)}
     return general.pop() if len(general) == 1 and len(terms) > 1 else None
@@ -190,7 +190,7 @@ def latex(term: Any, digits: int, within: int = _SUM) -> str:
 
 
 def _spelled(term: Any, digits: int) -> tuple[str, int]:
-    if isinstance(term, Symbol):
+    if isinstance(term, VectorElement):
         return f"{term.vector}_{{{term.place if isinstance(term.place, str) else term.place + 1}}}", _ATOM
     if isinstance(term, float):
         mantissa, _, exponent = repr(rounded(term, digits) + 0.0).removesuffix(".0").partition("e")

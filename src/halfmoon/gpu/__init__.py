@@ -2,5 +2,5 @@
 
 formulas   a thread's arithmetic: the textbook's back-propagation and the CPU's update rules, in NumPy
 cuda       traces those into a kernel, and runs it; the only module that imports CUDA
-cohort     networks on the card, as the driver sees them
+solver     networks on the card, as the driver sees them
 """

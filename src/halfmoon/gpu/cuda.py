@@ -39,14 +39,14 @@ def card_model() -> tuple[str, tuple[int, int]]:
     return card.name, card.compute_capability
 
 
-class Rows(NamedTuple):
+class CardRows(NamedTuple):
     x: Buffer
     t: Buffer
     weights: Buffer  # divided by their mean
 
 
 class State(NamedTuple):
-    """The cohort's arrays, with a last axis over the members of a group, so that a warp reads neighbouring numbers."""
+    """The solver's arrays, with a last axis over the members of a group, so that a warp reads neighbouring numbers."""
 
     parameters: Buffer
     kept: Buffer
@@ -154,7 +154,7 @@ def kernel_for(formulas: Formulas) -> Any:
     load, store = _inlined(formulas.copy, dtype, interleaved, own), _inlined(formulas.copy, dtype, own, interleaved)
     judge = cuda.jit(device=True, annotations_as_signatures=False)(stopping.judge.py_func)  # type: ignore[attr-defined]
 
-    def descend(state: State, training: Rows, validation: Rows, part: Slice) -> None:
+    def descend(state: State, training: CardRows, validation: CardRows, part: Slice) -> None:
         group, member = cuda.blockIdx.x, cuda.threadIdx.x
         watch = state.watches[cuda.grid(1)]
         if watch.reason != RUNNING:

@@ -31,7 +31,7 @@ from halfmoon.kernels.products import (
 )
 from halfmoon.kernels.rows import (
     Rows,
-    Table,
+    StridedArray,
     add_sparse_row,
     cell,
     cells,
@@ -88,7 +88,7 @@ def whole_vectors(block: Block, count: int) -> int:
 
 
 @inline
-def _scatter(table: Table, columns: int, order: int, first: int, count: int, out: Pointer, rows: int) -> None:
+def _scatter(table: StridedArray, columns: int, order: int, first: int, count: int, out: Pointer, rows: int) -> None:
     """Sparse rows become dense here, a block at a time."""
     for at in range(0, columns * rows, lanes(out)):
         store(out + at, fill(out, VECTOR, 0))
@@ -97,7 +97,7 @@ def _scatter(table: Table, columns: int, order: int, first: int, count: int, out
 
 
 @routine
-def gather(block: Block, table: Table, columns: int, order: int, first: int, count: int, out: Pointer) -> None:
+def gather(block: Block, table: StridedArray, columns: int, order: int, first: int, count: int, out: Pointer) -> None:
     """Copy the rows at `count` positions of the order into `out` (columns, rows)."""
     n, rows, square = lanes(out), whole_vectors(block, count), block.panel
     if table.starts:
@@ -120,7 +120,9 @@ def gather(block: Block, table: Table, columns: int, order: int, first: int, cou
 
 
 @routine
-def forward(block: Block, layers: Array, parameters: Pointer, table: Table, order: int, first: int, count: int) -> int:
+def forward(
+    block: Block, layers: Array, parameters: Pointer, table: StridedArray, order: int, first: int, count: int
+) -> int:
     """From the inputs at `count` positions of the order to the output layer's net inputs. Returns `rows`."""
     rows = whole_vectors(block, count)
     gather(block, table, layers[0].inputs, order, first, count, block.values)

@@ -1,4 +1,4 @@
-"""What the descent kernels work on: a cohort of networks of one shape, in groups that step together.
+"""What the descent kernels work on: a solver of networks of one shape, in groups that step together.
 
 A group is one network, or as many as a vector has lanes. Then number k of member j lies at k * members + j.
 """

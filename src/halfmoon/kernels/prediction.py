@@ -13,7 +13,7 @@ from halfmoon.kernels.layout import LAYER, Array
 from halfmoon.kernels.machine import aligned
 from halfmoon.kernels.neurons import LINEAR, SOFTMAX, activate_all, exp, plug_in_forward
 from halfmoon.kernels.products import WIDE_LINE, Matrix, Product, multiply
-from halfmoon.kernels.rows import Table, add_sparse_row, cell, cells, is_contiguous, table_fields
+from halfmoon.kernels.rows import StridedArray, add_sparse_row, cell, cells, is_contiguous, table_fields
 from halfmoon.kernels.simd import VECTOR, fill, lanes, load, start, store, total
 
 BLOCK_ROWS = 32
@@ -21,7 +21,7 @@ SPARE = 128  # numbers in `memory` beyond the matrices, for aligning them and fo
 
 
 @inline
-def _copy_rows(table: Table, first: int, last: int, rows: int, columns: int, out: Matrix) -> bool:
+def _copy_rows(table: StridedArray, first: int, last: int, rows: int, columns: int, out: Matrix) -> bool:
     """Extra rows repeat the last. Returns whether every number is finite."""
     n, zeros, finite = lanes(out.first), fill(out.first, VECTOR, 0), True
     in_vectors = columns & -n if is_contiguous(table) else 0
@@ -63,11 +63,11 @@ def _softmax(a: Matrix, rows: int, neurons: int) -> None:
 
 @kernel
 def predict_rows(layer_bytes: Array, parameters: Array, inputs: tuple[int, ...], out: Array, memory: Array) -> bool:
-    """Write the outputs for the first len(out) rows of a `Table`, and say whether all its numbers were finite.
+    """Write the outputs for the first len(out) rows of a `StridedArray`, and say whether all its numbers were finite.
 
     Plain arrays and tuples are the quickest to pass, which matters for one row.
     """
-    layers, table, n = layer_bytes.view(LAYER), Table(*inputs), lanes(memory)
+    layers, table, n = layer_bytes.view(LAYER), StridedArray(*inputs), lanes(memory)
     values, sound = aligned(start(memory)), True
     for first in range(0, len(out), BLOCK_ROWS):
         count = min(BLOCK_ROWS, len(out) - first)

@@ -12,7 +12,7 @@ from halfmoon.kernels.simd import VECTOR, Pointer, fill, load
 from halfmoon.kernels.tiles import Tile
 
 
-class Table(NamedTuple):
+class StridedArray(NamedTuple):
     """A matrix of float32 or float64. It holds only an address, so whoever makes one keeps the array alive."""
 
     address: int
@@ -24,9 +24,9 @@ class Table(NamedTuple):
 
 
 class Rows(NamedTuple):
-    inputs: Table
-    targets: Table
-    weights: Table  # one column
+    inputs: StridedArray
+    targets: StridedArray
+    weights: StridedArray  # one column
     size: int
     mean_weight: float
     order: int  # the address of a uint32 for each row, or 0 to present the rows as they are
@@ -38,7 +38,7 @@ def address_of(array: Array) -> int:
 
 
 def table_fields(array: Any) -> tuple[int, int, int, int, int, int]:
-    """Those of the `Table` of an array or sparse matrix."""
+    """Those of the `StridedArray` of an array or sparse matrix."""
     if isinstance(array, np.ndarray):
         return address_of(array), array.strides[0], array.strides[1], int(array.itemsize == 4), 0, 0
     values, starts, columns = array.data, address_of(array.indptr), address_of(array.indices)
@@ -46,18 +46,18 @@ def table_fields(array: Any) -> tuple[int, int, int, int, int, int]:
 
 
 @inline
-def _address(table: Table, row: int, column: int) -> int:
+def _address(table: StridedArray, row: int, column: int) -> int:
     return table.address + row * table.row_bytes + column * table.column_bytes
 
 
 @inline
-def cell(table: Table, row: int, column: int) -> Any:
+def cell(table: StridedArray, row: int, column: int) -> Any:
     address = _address(table, row, column)
     return pointer_at(address, np.float32)[0] if table.single else pointer_at(address, np.float64)[0]
 
 
 @inline
-def cells(table: Table, row: int, column: int, precision: Pointer) -> Tile:
+def cells(table: StridedArray, row: int, column: int, precision: Pointer) -> Tile:
     """A vector of neighbouring cells, along whichever way the table is contiguous."""
     address, like = _address(table, row, column), fill(precision, VECTOR, 0)
     if table.single:
@@ -66,17 +66,17 @@ def cells(table: Table, row: int, column: int, precision: Pointer) -> Tile:
 
 
 @inline
-def is_contiguous(table: Table) -> bool:
+def is_contiguous(table: StridedArray) -> bool:
     return table.column_bytes == (4 if table.single else 8)
 
 
 @inline
-def is_by_columns(table: Table) -> bool:
+def is_by_columns(table: StridedArray) -> bool:
     return table.row_bytes == (4 if table.single else 8)
 
 
 @inline
-def copy_column(table: Table, column: int, order: int, first: int, count: int, out: Pointer) -> None:
+def copy_column(table: StridedArray, column: int, order: int, first: int, count: int, out: Pointer) -> None:
     """The cells at `count` positions of the order. Each kind of table has a loop to itself, which tests nothing."""
     top = _address(table, 0, column)
     if table.single:
@@ -96,14 +96,14 @@ def _copy_cells(top: int, row_bytes: int, kind: Any, order: int, first: int, cou
 
 
 @inline
-def add_sparse_row(table: Table, row: int, out: Pointer, step: int) -> None:
+def add_sparse_row(table: StridedArray, row: int, out: Pointer, step: int) -> None:
     starts, places = pointer_at(table.starts, np.int64), pointer_at(table.columns, np.int64)
     for k in range(starts[row], starts[row + 1]):
         out[places[k] * step] += cell(table, 0, k)
 
 
 @inline
-def fetch_cell(table: Table, row: int, column: int) -> None:
+def fetch_cell(table: StridedArray, row: int, column: int) -> None:
     prefetch(_address(table, row, column))
 
 

@@ -15,7 +15,7 @@ from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_map, over_plane
 from halfmoon.lab.evolved import evolved_starts
 from halfmoon.lab.lecture import FITTED, Moons, approximate, moons_recipe, sine_recipe
-from halfmoon.lab.trials import GOAL, Problem, with_constant
+from halfmoon.lab.trials import GOAL, StudyData, with_constant
 from halfmoon.recipe import Recipe
 from halfmoon.report.page import GREY, ORANGE
 
@@ -52,7 +52,7 @@ def homework(bench: Bench) -> Results:
 
 
 def _speed(bench: Bench) -> Results:
-    problem, say = Problem(bench), bench.page.say
+    problem, say = StudyData(bench), bench.page.say
     report = Recipe(
         hidden=[20], activation="sigmoid", output="sigmoid", init=1, init_bias=0.5, epochs=20_000, goal=GOAL
     )

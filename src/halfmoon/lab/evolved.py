@@ -11,7 +11,7 @@ from halfmoon.datasets import sine
 from halfmoon.lab import verdicts
 from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.lecture import sine_recipe
-from halfmoon.lab.trials import Problem, with_constant
+from halfmoon.lab.trials import StudyData, with_constant
 from halfmoon.recipe import EVOLUTION_SETTINGS, EVOLVED, Recipe
 from halfmoon.report.page import COLOURS, GREY
 from halfmoon.training.costs import passes_per_epoch
@@ -21,25 +21,25 @@ MARGIN = 1.2  # how many times smaller an error must be to count as better
 _COLOURS = {"one": GREY, "several": GREY, "ga": COLOURS[0], "pso": COLOURS[1]}
 
 
-class Contest(NamedTuple):
+class StartsProblem(NamedTuple):
     training: tuple[Array, Array]
     test: tuple[Array, Array]
     recipe: Recipe  # its epochs are those that follow an evolved start
 
 
-def _contests(bench: Bench) -> dict[str, Contest]:
-    homework, moons = sine_recipe(bench, 5), Problem(bench)
+def _contests(bench: Bench) -> dict[str, StartsProblem]:
+    homework, moons = sine_recipe(bench, 5), StudyData(bench)
     sines = sine(frequency=6), sine(401, 6)
     points = ((with_constant(x), (t > 0).astype(float)) for x, t in ((moons.x, moons.t), (moons.test_x, moons.test_t)))
     narrow = Recipe(hidden=[3], activation="sigmoid", output="sigmoid", learning_rate=0.1 * moons.rate_factor)
     return {
-        "homework_sgd": Contest(*sines, homework.replace(epochs=5000)),
-        "homework_lm": Contest(*sines, homework.replace(optimizer="lm", epochs=100)),
-        "moons_sgd": Contest(next(points), next(points), narrow.replace(epochs=2000)),
+        "homework_sgd": StartsProblem(*sines, homework.replace(epochs=5000)),
+        "homework_lm": StartsProblem(*sines, homework.replace(optimizer="lm", epochs=100)),
+        "moons_sgd": StartsProblem(next(points), next(points), narrow.replace(epochs=2000)),
     }
 
 
-def _compete(bench: Bench, contest: Contest, search: Results) -> Results:
+def _compete(bench: Bench, contest: StartsProblem, search: Results) -> Results:
     """Every method may spend the same work. Of several starts, the one with the lowest training error is scored."""
     (x, t), (test_x, test_t), recipe = contest
     recipe = recipe.replace(init=search["init_range"])

@@ -6,7 +6,7 @@ from halfmoon.curves import draw_band
 from halfmoon.lab import verdicts
 from halfmoon.lab.bench import Bench, Results
 from halfmoon.lab.drawing import draw_map
-from halfmoon.lab.trials import CONVERGED, GOAL, Problem, Setting, Trial, perceptron_trial, trial
+from halfmoon.lab.trials import CONVERGED, GOAL, SeedResults, StudyData, Variation, perceptron_trial, trial
 from halfmoon.lab.verdicts import Check
 from halfmoon.report.page import GREY
 
@@ -16,18 +16,18 @@ RATES = (0.001, 0.01, 0.03, 0.05, 0.1, 0.3, 0.5, 1)
 TANH_RATES = (0.001, 0.003, 0.01, 0.03)
 GENTLE_RATE = 0.003  # at which tanh converges
 
-Trials = dict[str, Trial]
+Trials = dict[str, SeedResults]
 
 
 class Study:
     """Collects groups of trials, each with its figures, and the claims that rest on them."""
 
     def __init__(self, bench: Bench, *varied: str) -> None:
-        self._bench, self._varied, self.problem = bench, varied, Problem(bench)
+        self._bench, self._varied, self.problem = bench, varied, StudyData(bench)
         self.results: Results = {"seeds": len(bench.seeds), "rate_factor": self.problem.rate_factor}
         self.results |= {"groups": {}, "claims": []}
 
-    def run(self, settings: dict[str, Setting]) -> Trials:
+    def run(self, settings: dict[str, Variation]) -> Trials:
         return {label: trial(self._bench, self.problem, setting, self._varied) for label, setting in settings.items()}
 
     def show(self, name: str, trials: Trials) -> Trials:
@@ -71,7 +71,7 @@ def _stuck(trials: Trials, label: str, threshold: float, at_least: bool = True) 
 
 def starting_weights(bench: Bench) -> Results:
     study = Study(bench, "init")
-    trials = study.show("starts", study.run({f"±{size}": Setting(neurons=50, init=size) for size in RANGES}))
+    trials = study.show("starts", study.run({f"±{size}": Variation(neurons=50, init=size) for size in RANGES}))
     well = (Check("accuracy", label, verdicts.mean(one.accuracy), 0.95) for label, one in trials.items())
     study.claim("all_classify", "corrected", *well)
     speed = verdicts.median_spread(*(one.steps for one in trials.values()))
@@ -83,7 +83,7 @@ def starting_weights(bench: Bench) -> Results:
 
 def structure(bench: Bench) -> Results:
     study, line = Study(bench, "hidden"), bench.page.say("figure.perceptron")
-    networks = study.run({f"3-{n}-1": Setting(neurons=n, rate=0.1) for n in NEURONS})
+    networks = study.run({f"3-{n}-1": Variation(neurons=n, rate=0.1) for n in NEURONS})
     trials = study.show("structure", {line: perceptron_trial(bench, study.problem)} | networks)
     study.claim("perceptron_is_bad", "corrected", _more_accurate(trials, "3-10-1", line, 0.05))
     study.claim("more_is_better", "corrected", _more_accurate(trials, "3-10-1", "3-2-1"))
@@ -92,7 +92,7 @@ def structure(bench: Bench) -> Results:
 
     for form in ("corrected", "as_coded"):
         pairs = {
-            f"{inputs}-50-1, α = {rate}": Setting(50, rate, "tanh", inputs=inputs, as_coded=form == "as_coded")
+            f"{inputs}-50-1, α = {rate}": Variation(50, rate, "tanh", inputs=inputs, as_coded=form == "as_coded")
             for rate in (0.1, GENTLE_RATE)
             for inputs in (3, 2)
         }
@@ -104,7 +104,7 @@ def structure(bench: Bench) -> Results:
 
 def learning_rate(bench: Bench) -> Results:
     study = Study(bench, "learning_rate")
-    trials = study.show("rates", study.run({f"α = {rate}": Setting(rate=rate) for rate in RATES}))
+    trials = study.show("rates", study.run({f"α = {rate}": Variation(rate=rate) for rate in RATES}))
     study.claim("high_rates_fail", "corrected", *(_stuck(trials, f"α = {rate}", 0.75) for rate in (0.5, 1)))
     good = (_stuck(trials, f"α = {rate}", 0.25, at_least=False) for rate in (0.03, 0.05, 0.1))
     study.claim("middle_rates_work", "corrected", *good)
@@ -116,14 +116,14 @@ def learning_rate(bench: Bench) -> Results:
 def activation(bench: Bench) -> Results:
     study, coded = Study(bench, "activation", "output", "learning_rate"), bench.page.say("figure.as_coded")
     names = ("sigmoid", "tanh")
-    settings = {name: Setting(activation=name) for name in names}
-    settings |= {f"{name}, {coded}": Setting(activation=name, as_coded=True) for name in names}
+    settings = {name: Variation(activation=name) for name in names}
+    settings |= {f"{name}, {coded}": Variation(activation=name, as_coded=True) for name in names}
     trials = study.show("activations", study.run(settings))
     study.claim("sigmoid_wins", "corrected", _more_accurate(trials, *names))
     study.claim("sigmoid_wins", "as_coded", _more_accurate(trials, f"sigmoid, {coded}", f"tanh, {coded}"))
 
     scans = {"sigmoid": (0.01, 0.03, 0.05, 0.1), "tanh": TANH_RATES}
-    scanned = [study.run({f"{n}, α = {rate}": Setting(rate=rate, activation=n) for rate in scans[n]}) for n in names]
+    scanned = [study.run({f"{n}, α = {rate}": Variation(rate=rate, activation=n) for rate in scans[n]}) for n in names]
     trials = study.show("best_rates", scanned[0] | scanned[1])
     sigmoid, tanh = (min(scan, key=lambda label: float(np.median(trials[label].steps))) for scan in scanned)
     study.claim("sigmoid_wins_at_best", "corrected", _more_accurate(trials, sigmoid, tanh))

@@ -24,7 +24,7 @@ LOG_EVERY = 500
 PERCEPTRON_EPOCHS = 1000
 
 
-class Problem:
+class StudyData:
     """The report's unscaled moons. Its gradient is the sum of e²/2, so our rate is its rate times half the rows."""
 
     def __init__(self, bench: Bench) -> None:
@@ -39,7 +39,7 @@ def with_constant(x: Array, inputs: int = 3) -> Array:
     return np.column_stack([x, np.ones(len(x))])[:, :inputs]
 
 
-def _recipe(bench: Bench, problem: Problem, neurons: int, rate: float, activation: str, **more: Any) -> Recipe:
+def _recipe(bench: Bench, problem: StudyData, neurons: int, rate: float, activation: str, **more: Any) -> Recipe:
     text = {"init": 1, "init_bias": 0.5, "epochs": 20_000, "learning_rate": rate * problem.rate_factor}
     return bench.recipe(**text | {"hidden": [neurons], "activation": activation, "output": activation} | more)
 
@@ -50,7 +50,7 @@ def _span(recipe: Recipe) -> tuple[float, float]:
 
 
 def single_run(bench: Bench) -> Results:
-    problem, say = Problem(bench), bench.page.say
+    problem, say = StudyData(bench), bench.page.say
     recipe = _recipe(bench, problem, 50, 0.05, "sigmoid")
     span = _span(recipe)
     x, t = with_constant(problem.x), np.where(problem.t > 0, span[1], span[0])
@@ -85,7 +85,7 @@ def single_run(bench: Bench) -> Results:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Variation:
     """A variation of the report's network, with the rate as the report would give it."""
 
     neurons: int = 20
@@ -97,7 +97,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Trial:
+class SeedResults:
     """One setting's outcome for each seed."""
 
     accuracy: Array
@@ -128,11 +128,11 @@ def convergence(errors: Array) -> tuple[Array, Array]:
     return converged, np.where(converged, last_above + 1, errors.shape[1])
 
 
-def _trial(problem: Problem, classifiers: list[Any], errors: Array, recipe: Recipe | None = None) -> Trial:
+def _trial(problem: StudyData, classifiers: list[Any], errors: Array, recipe: Recipe | None = None) -> SeedResults:
     """`errors` is (seeds, steps), with NaN after a run's end."""
     converged, settled = convergence(errors)
     steps, curve = log_band(errors)
-    return Trial(
+    return SeedResults(
         accuracy=np.array([(classify(problem.test_x) == (problem.test_t > 0)).mean() for classify in classifiers]),
         converged=converged,
         steps=settled,
@@ -143,7 +143,7 @@ def _trial(problem: Problem, classifiers: list[Any], errors: Array, recipe: Reci
     )
 
 
-def trial(bench: Bench, problem: Problem, setting: Setting, varied: tuple[str, ...]) -> Trial:
+def trial(bench: Bench, problem: StudyData, setting: Variation, varied: tuple[str, ...]) -> SeedResults:
     """Train the setting from every seed up to the goal. A student's changes never touch the `varied` fields."""
     if bench.changes.get("optimizer", "sgd") != "sgd" and "learning_rate" in varied:
         raise InputError("this study varies the rate of plain descent, so optimizer cannot be changed")
@@ -175,7 +175,7 @@ def trial(bench: Bench, problem: Problem, setting: Setting, varied: tuple[str, .
     return bench.trials[key]  # type: ignore[no-any-return]
 
 
-def perceptron_trial(bench: Bench, problem: Problem) -> Trial:
+def perceptron_trial(bench: Bench, problem: StudyData) -> SeedResults:
     """On targets of 0 and 1, its mean squared error is its share of mistakes."""
     models = [perceptron(problem.x, problem.t, epochs=PERCEPTRON_EPOCHS, seed=s, order_seed=s) for s in bench.seeds]
     errors = np.full((len(models), PERCEPTRON_EPOCHS), np.nan)

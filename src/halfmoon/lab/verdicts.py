@@ -13,52 +13,52 @@ HOLDS, FAILS, INCONCLUSIVE = "holds", "does not hold", "inconclusive"
 _RESAMPLES = 4000
 
 
-class Interval(NamedTuple):
+class Estimate(NamedTuple):
     estimate: float
     low: float
     high: float
 
 
-def share(events: Array) -> Interval:
+def share(events: Array) -> Estimate:
     """Wilson's interval for the share of true values."""
     low, high = binomtest(int(events.sum()), len(events)).proportion_ci(method="wilson")
-    return Interval(float(events.mean()), float(low), float(high))
+    return Estimate(float(events.mean()), float(low), float(high))
 
 
-def share_gap(events: Array, others: Array) -> Interval:
+def share_gap(events: Array, others: Array) -> Estimate:
     """Newcombe's interval for one share minus another."""
     a, b = share(events), share(others)
     gap = a.estimate - b.estimate
     below, above = np.hypot(a.estimate - a.low, b.high - b.estimate), np.hypot(a.high - a.estimate, b.estimate - b.low)
-    return Interval(gap, gap - below, gap + above)
+    return Estimate(gap, gap - below, gap + above)
 
 
-def bootstrap(statistic: Callable[[Array], Array], *samples: Array) -> Interval:
+def bootstrap(statistic: Callable[[Array], Array], *samples: Array) -> Estimate:
     """The percentile interval of a statistic of (samples, ..., seeds). All samples share their resampled seeds."""
     data = np.array(samples, float)
     picks = np.random.default_rng(0).integers(data.shape[1], size=(_RESAMPLES, data.shape[1]))
     low, high = np.quantile(statistic(data[:, picks]), [0.025, 0.975])
-    return Interval(float(statistic(data)), float(low), float(high))
+    return Estimate(float(statistic(data)), float(low), float(high))
 
 
-def mean(values: Array) -> Interval:
+def mean(values: Array) -> Estimate:
     return bootstrap(lambda data: data[0].mean(axis=-1), values)
 
 
-def mean_gap(values: Array, others: Array) -> Interval:
+def mean_gap(values: Array, others: Array) -> Estimate:
     return mean(values - others)
 
 
-def mean_spread(*samples: Array) -> Interval:
+def mean_spread(*samples: Array) -> Estimate:
     """The highest mean minus the lowest."""
     return bootstrap(lambda data: np.ptp(data.mean(axis=-1), axis=0), *samples)
 
 
-def median_ratio(values: Array, others: Array) -> Interval:
+def median_ratio(values: Array, others: Array) -> Estimate:
     return bootstrap(lambda data: np.divide(*np.median(data, axis=-1)), values, others)
 
 
-def median_spread(*samples: Array) -> Interval:
+def median_spread(*samples: Array) -> Estimate:
     """The highest median over the lowest."""
     return bootstrap(lambda data: np.median(data, axis=-1).max(axis=0) / np.median(data, axis=-1).min(axis=0), *samples)
 
@@ -69,7 +69,7 @@ class Check:
 
     measure: str
     of: str
-    interval: Interval
+    interval: Estimate
     threshold: float
     at_least: bool = True
 

@@ -12,7 +12,7 @@ from halfmoon.playground.settings import EPOCHS, MAX_WEIGHTS, SEEDS, Settings
 from halfmoon.recipe import DESCENT, EVOLVED, Recipe, parameter_count, usable_by
 from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
 from halfmoon.training.examples import Examples
-from halfmoon.training.paced import Paced
+from halfmoon.training.stepped import SteppedRun
 
 _WORK_SECONDS = 0.025  # for one frame; networks that are not reached wait for the next
 _LONGEST_STEP_SECONDS, _LONGEST_EVOLUTION_SECONDS = 0.1, 2.0
@@ -62,7 +62,7 @@ class Side:
             raise InputError(_SLOW_EVOLUTION, weights=weights, rows=len(data.x))
         self.data = data = data.signed() if self.recipe.output == "tanh" else data
         self.training, test = Examples(data.x, data.t), Examples(data.test_x, data.test_t)
-        self.networks = [Paced(self.recipe, seed, self.training, test) for seed in range(SEEDS)]
+        self.networks = [SteppedRun(self.recipe, seed, self.training, test) for seed in range(SEEDS)]
         self.last_steps: dict[int, tuple[Network, int]] = {}  # by seed: the network before a single step, and the row
 
     @property
@@ -74,7 +74,7 @@ class Side:
         running = ((seed, one) for seed, one in enumerate(self.networks) if one.state == "running")
         self.last_steps = {seed: (one.network, one.step()) for seed, one in running}
 
-    def worked_step(self, seed: int) -> explain.Step:
+    def worked_step(self, seed: int) -> explain.WorkedStep:
         before, row = self.last_steps[seed]
         rate = self.recipe.learning_rate if self.recipe.optimizer in DESCENT else None
         return explain.work_step(before, self.training.x[row], self.training.t[row], rate or 1, self.recipe.loss)

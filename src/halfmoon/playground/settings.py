@@ -7,7 +7,7 @@ from typing import Any
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.messages import LANGUAGES
 from halfmoon.recipe import DESCENT, EVOLVED
-from halfmoon.training.paced import PAUSABLE
+from halfmoon.training.stepped import PAUSABLE
 
 SEEDS, EPOCHS = 16, 20_000
 MAX_LAYERS, MAX_NEURONS, MAX_WEIGHTS = 6, 100, 5000

@@ -34,13 +34,13 @@ from halfmoon.search.uncertainty import Uncertainty
 from halfmoon.threads import cores
 from halfmoon.training.run import Run
 
-__all__ = ["Brief", "Folds", "Found", "Observations", "search"]
+__all__ = ["Brief", "Folds", "Observations", "SearchResult", "search"]
 
 _MOST_NOISE_MODELS = 8  # targets
 _MOST_MISSES = 20_000  # to calibrate by
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     model: Model
     held_out: Array  # the rows by which it was chosen
     curve: Run | None  # of a winner, with its validation losses
@@ -48,7 +48,7 @@ class Found(NamedTuple):
 
 def search(
     observations: Observations, folds: Folds | list[Split], brief: Brief, monitor: Monitor, threads: int | None = None
-) -> Found:
+) -> SearchResult:
     options, teams = brief.options, _measured_together(observations.targets)
     folds = folds if isinstance(folds, Folds) else Folds(folds)
     allowed, way = budget(len(observations), options) * len(teams) ** 0.5, follow_preset if options.preset else choose
@@ -66,7 +66,7 @@ def search(
         intervals, domain = _calibrate(observations, choices, places, trainer, options)
     ensemble, head = _joined(choices, places)
     model = Model(observations.schema, ensemble, head, intervals, domain, search=choices[0].summary)
-    return Found(model, choices[0].held_out, choices[0].curve)
+    return SearchResult(model, choices[0].held_out, choices[0].curve)
 
 
 def _calibrate(

@@ -24,7 +24,7 @@ _RELEVANCE_PRODUCTS = 2e7
 _FEWEST_TO_STOP_BY = 25  # held-out rows
 
 
-class Trial(NamedTuple):
+class FoldResult(NamedTuple):
     """A candidate on one fold."""
 
     network: Network
@@ -38,7 +38,7 @@ class Contest:
     ) -> None:
         self.features, self.head, self.t, self.folds = features, head, t, folds
         self._trainer, self._seed = trainer, seed
-        self.trials: dict[Candidate, list[Trial]] = defaultdict(list)  # one for each fold so far
+        self.trials: dict[Candidate, list[FoldResult]] = defaultdict(list)  # one for each fold so far
         self.ridge_decay = 0  # an index into the decays, once the folds have chosen
         self._relevances: dict[int, Array] = {}  # by fold
 
@@ -91,7 +91,7 @@ class Contest:
 
     def _record(self, candidate: Candidate, network: Network, run: Run | None = None) -> None:
         x = self.features.matrix(candidate.encoding)[self.folds[len(self.trials[candidate])].held_out]
-        self.trials[candidate].append(Trial(network, network.predict(x), run))
+        self.trials[candidate].append(FoldResult(network, network.predict(x), run))
 
     def _solve_ridge(self) -> None:
         x = self.features.matrix(RIDGE.encoding)

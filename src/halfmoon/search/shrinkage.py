@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmoon.kernels.layout import views
-from halfmoon.training.cohort import Cohort
+from halfmoon.training.solver import Solver
 
 _STEPS = 24  # between two shrinkings, at the least
 _MOST_IN_EPOCH = 8
@@ -24,27 +24,27 @@ class Shrinkage(NamedTuple):
 
 
 class Shrinker:
-    """Call it between the slices of a cohort of one. It makes the cohort pause where the next shrinking is due."""
+    """Call it between the slices of a solver of one. It makes the solver pause where the next shrinking is due."""
 
-    def __init__(self, cohort: Cohort, shrinkage: Shrinkage) -> None:
-        self._cohort, recipe, per_epoch = cohort, cohort.recipe, cohort.steps_per_epoch
-        self._weights, _ = views(cohort.layout, cohort.parameters[0])
-        self._steps = cohort.last_step = max(_STEPS, per_epoch // _MOST_IN_EPOCH)
+    def __init__(self, solver: Solver, shrinkage: Shrinkage) -> None:
+        self._solver, recipe, per_epoch = solver, solver.recipe, solver.steps_per_epoch
+        self._weights, _ = views(solver.layout, solver.parameters[0])
+        self._steps = solver.last_step = max(_STEPS, per_epoch // _MOST_IN_EPOCH)
         rates = recipe.rates(np.arange(recipe.epochs))
         self._factors = np.exp(-rates / rates[0] * self._steps / per_epoch / shrinkage.memory).tolist()
         # Adam's step is about the rate times a batch's ratio of gradient to noise, which the whole set's exceeds
         # by the root of the steps in an epoch.
         onset = np.minimum(np.arange(1, recipe.epochs + 1) / (_ONSET * recipe.epochs), 1)
-        self._lengths = (shrinkage.lasso * onset * rates * self._steps * (cohort.sizes[1] / per_epoch) ** 0.5).tolist()
+        self._lengths = (shrinkage.lasso * onset * rates * self._steps * (solver.sizes[1] / per_epoch) ** 0.5).tolist()
         if shrinkage.lasso > 0.5 and not recipe.evolves:
             self._weights[0][...] *= _SPARSE_START
 
     def __call__(self) -> None:
-        cohort = self._cohort
-        if cohort.steps_taken() < cohort.last_step:
+        solver = self._solver
+        if solver.steps_taken() < solver.last_step:
             return
-        epoch = min(cohort.last_step // cohort.steps_per_epoch, len(self._factors) - 1)
-        cohort.last_step += self._steps
+        epoch = min(solver.last_step // solver.steps_per_epoch, len(self._factors) - 1)
+        solver.last_step += self._steps
         for weights in self._weights:
             weights *= self._factors[epoch]
         if self._lengths[epoch]:

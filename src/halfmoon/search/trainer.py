@@ -21,7 +21,7 @@ from halfmoon.threads import work_through
 from halfmoon.training.costs import Costs
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import Examples
-from halfmoon.training.families import enrol_seed, one_blas_thread
+from halfmoon.training.families import one_blas_thread, solver_for_seed
 from halfmoon.training.run import Run, finish
 
 Result = TypeVar("Result")
@@ -136,9 +136,9 @@ class Trainer:
         began = time.monotonic()
         for one in {(one.recipe.optimizer, one.recipe.dtype): one for one in exercises}.values():
             few = one.examples(one.split.training[:64])
-            cohort = enrol_seed(one.recipe.replace(epochs=1), 0, few, few)
-            cohort.advance(0)
-            finish(cohort, 0).network.predict(few.x)
+            solver = solver_for_seed(one.recipe.replace(epochs=1), 0, few, few)
+            solver.advance(0)
+            finish(solver, 0).network.predict(few.x)
         self._began += time.monotonic() - began
 
     def _run(self, exercise: Exercise, deadline: float, is_first: bool) -> Run | None:
@@ -148,10 +148,10 @@ class Trainer:
         limit = max(left, 0.05) if left < np.inf else None
         recipe = recipe.replace(order_seed=recipe.order_seed or exercise.seed, time_limit=limit)
         validation = exercise.examples(held_out) if len(held_out) else None
-        cohort = enrol_seed(recipe, exercise.seed, exercise.examples(training), validation)
+        solver = solver_for_seed(recipe, exercise.seed, exercise.examples(training), validation)
         if exercise.last_epoch:
-            cohort.watches["last_epoch"] = exercise.last_epoch
-        shrink = Shrinker(cohort, exercise.shrinkage) if exercise.shrinkage else None
+            solver.watches["last_epoch"] = exercise.last_epoch
+        shrink = Shrinker(solver, exercise.shrinkage) if exercise.shrinkage else None
 
         def between_slices() -> None:
             if shrink:
@@ -159,10 +159,10 @@ class Trainer:
             if self._threads == 1:  # otherwise the calling thread is free to report
                 self._report()
 
-        drive(cohort, self._stop, between_slices)
-        if exercise.keeps_last and np.isfinite(cohort.parameters).all():
-            cohort.kept[...] = cohort.parameters
-        run = finish(cohort, 0)
+        drive(solver, self._stop, between_slices)
+        if exercise.keeps_last and np.isfinite(solver.parameters).all():
+            solver.kept[...] = solver.parameters
+        run = finish(solver, 0)
         self._done.append(exercise.cycles)
         if run.stop_reason == "diverged":
             return None

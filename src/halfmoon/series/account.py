@@ -6,7 +6,7 @@ import numpy as np
 
 from halfmoon.evaluation.account import Line
 from halfmoon.messages import Message, amount, in_turn, listed
-from halfmoon.series.evaluation import Outcome, SeriesEvaluation
+from halfmoon.series.evaluation import SeriesEvaluation, TargetScores
 from halfmoon.series.fitting import SeriesFitter
 
 NAMES = {
@@ -57,7 +57,7 @@ def findings(evaluation: SeriesEvaluation) -> Iterator[Line]:
         yield Line(Message("Model"), _about(outcome, shares) if len(model.predictors) > 1 else shares)
 
 
-def headline(evaluation: SeriesEvaluation, outcome: Outcome) -> Message:
+def headline(evaluation: SeriesEvaluation, outcome: TargetScores) -> Message:
     if evaluation.model.horizon:
         template = "{errors}, over {origins:,} rolling origins on the latest rows"
         text = Message(template, errors=_errors(outcome.scores["model"]), origins=outcome.origins)
@@ -87,7 +87,7 @@ def results(evaluation: SeriesEvaluation) -> Iterator[Line]:
         yield Line(Message("Note"), verdict)
 
 
-def _about(outcome: Outcome, text: Message) -> Message:
+def _about(outcome: TargetScores, text: Message) -> Message:
     return Message("{place}: {problem}", place=outcome.target, problem=text)
 
 

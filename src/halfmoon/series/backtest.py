@@ -12,7 +12,7 @@ from halfmoon.monitor import Monitor
 from halfmoon.narx import Windows
 from halfmoon.series.identification import fit_system
 from halfmoon.series.members import fit_members
-from halfmoon.series.plan import Plan, cut_at
+from halfmoon.series.plan import ForecastPlan, cut_at
 from halfmoon.series.predictor import Predictor, blended
 from halfmoon.series.record import Record
 from halfmoon.series.smoothing import repeating
@@ -63,7 +63,7 @@ def _too_gappy() -> InputError:
     return InputError("too few of the latest rows have values, with a past before them, to test a forecast on")
 
 
-def backtest_system(record: Record, plan: Plan, monitor: Monitor) -> Backtest:
+def backtest_system(record: Record, plan: ForecastPlan, monitor: Monitor) -> Backtest:
     """One free run over the last fifth is scored. Shorter ones within it help to set the intervals.
 
     A second search has all the rows. If its model does worse even on rows that it has seen, the scored one is kept.
@@ -88,7 +88,7 @@ def backtest_system(record: Record, plan: Plan, monitor: Monitor) -> Backtest:
     return Backtest(kept.weighted(kept.weights), windows, is_scored, predicted, baselines, residuals)
 
 
-def backtest_forecast(record: Record, target: int, plan: Plan, monitor: Monitor) -> Backtest:
+def backtest_forecast(record: Record, target: int, plan: ForecastPlan, monitor: Monitor) -> Backtest:
     """The origins lie in three blocks. Each is blended as the earlier ones advise, so the first is not scored."""
     is_short = len(record) <= _FEW_ROWS
     shares = (0.55, 0.7, 0.85) if is_short else (0.7, 0.8, 0.9)
@@ -154,7 +154,7 @@ class _Block:
         return cls(predictor, windows, is_allowed, start, record.positions[rows], forecasts, misses)
 
 
-def _weights(blocks: list[_Block], before: float, names: list[str], plan: Plan) -> dict[str, Array]:
+def _weights(blocks: list[_Block], before: float, names: list[str], plan: ForecastPlan) -> dict[str, Array]:
     """For each step, the blend with the least absolute error on the blocks' rows before some position.
 
     It is chosen greedily (Caruana and others, 2004) on resampled stretches of time, so that luck gains little.

@@ -13,7 +13,7 @@ from halfmoon.narx import Windows
 from halfmoon.program import Matrix, affine
 from halfmoon.search import Observations, search
 from halfmoon.series.patterns import Pattern
-from halfmoon.series.plan import Plan
+from halfmoon.series.plan import ForecastPlan
 from halfmoon.series.record import Signals
 
 AT_STEP, AT_ORIGIN = 0, 1  # periods
@@ -22,7 +22,7 @@ _STRETCHES = 20
 _CHUNK_ROWS = 4000
 
 
-def taps_for(pattern: Pattern, plan: Plan, known: int, columns: int, rows: int) -> Array:
+def taps_for(pattern: Pattern, plan: ForecastPlan, known: int, columns: int, rows: int) -> Array:
     """(taps, 3) of column, delay and period. At step h, a tap reads row   t - delay - period (h // period).
 
     So period 1 counts from the origin, a season finds the same place in the last ones, and 0 counts from t itself.
@@ -86,7 +86,7 @@ def features_of(taps: Array, has_trend: bool, x: Matrix) -> tuple[Matrix, Matrix
 
 
 def fit_direct(
-    taps: Array, has_trend: bool, signals: Signals, windows: Windows, plan: Plan, monitor: Monitor
+    taps: Array, has_trend: bool, signals: Signals, windows: Windows, plan: ForecastPlan, monitor: Monitor
 ) -> Direct:
     """The search's folds are stretches of time, since neighbouring rows share their errors."""
     rows, steps = windows.rows(), windows.steps()

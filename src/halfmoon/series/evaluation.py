@@ -19,7 +19,7 @@ from halfmoon.series.patterns import autocorrelation
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class TargetScores:
     """For one target. `scores` and `by_step` cover "model" and then each baseline, on the same rows."""
 
     target: str
@@ -46,7 +46,7 @@ class SeriesEvaluation:
     fitter: SeriesFitter
     history: pd.DataFrame  # the time and the series of each step of the past; then its targets
     ahead: Forecast | None  # None if it needs inputs that the table does not give
-    outcomes: list[Outcome]
+    outcomes: list[TargetScores]
 
     def __repr__(self) -> str:
         errors = "; ".join(f"{one.target}: MAE {one.scores['model']['mae']:.4g}" for one in self.outcomes)
@@ -120,7 +120,7 @@ def _scores(actual: Array, predicted: Array) -> dict[str, float]:
 
 def _outcome(
     model: SeriesModel, backtest: Backtest, k: int, truth: Array, places: pd.DataFrame, influence: pd.DataFrame
-) -> Outcome:
+) -> TargetScores:
     """Of the backtest's kth target."""
     rows, steps, target = backtest.windows.rows(), backtest.windows.steps(), backtest.predictor.targets[k]
     is_scored = backtest.is_scored & ~np.isnan(truth[rows])
@@ -133,7 +133,7 @@ def _outcome(
     count = max(int((~np.isnan(residuals)).sum()), 2)
     longest = min(max(30, 2 * min(seasons, default=0)), count // 2, 200)
     weights = {name: float(shares.mean()) for name, shares in backtest.predictor.weights.items()}
-    return Outcome(
+    return TargetScores(
         target=model.targets[target],
         scores={name: _scores(truth[rows], forecasts[name].to_numpy()) for name in runs},
         origins=len(np.unique(rows - steps)),

@@ -16,10 +16,10 @@ from halfmoon.recipe import Recipe
 from halfmoon.series.backtest import Backtest, backtest_forecast, backtest_system
 from halfmoon.series.intervals import Intervals
 from halfmoon.series.model import SeriesModel
-from halfmoon.series.plan import RECURRENT_SETTINGS, Plan
+from halfmoon.series.plan import RECURRENT_SETTINGS, ForecastPlan
 from halfmoon.series.record import Record
 from halfmoon.series.roles import find_schema
-from halfmoon.series.schema import Placed, Schema
+from halfmoon.series.schema import Placed, SeriesSchema
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.table import Table
 
@@ -33,9 +33,9 @@ class SeriesFitter:
     """A table that has been read and checked. Making one is quick, and raises whatever is wrong with the input."""
 
     table: Table
-    schema: Schema
+    schema: SeriesSchema
     placed: Placed
-    plan: Plan
+    plan: ForecastPlan
     notices: list[Message]
 
     @classmethod
@@ -49,7 +49,7 @@ class SeriesFitter:
         if "time_limit" in pinned:
             problem = "a series takes no {limit}; for less work, pass {quick}"
             raise InputError(problem, limit=Option("time_limit"), quick=Option("effort", "quick"))
-        plan = Plan(options, pinned, schema.calendar, _horizon(placed.record, schema, options))
+        plan = ForecastPlan(options, pinned, schema.calendar, _horizon(placed.record, schema, options))
         if plan.allows_recurrent:
             plan.recipe()
         elif options.simulate:
@@ -102,7 +102,7 @@ def _longest(record: Record) -> int:
     return int((record.ends - record.firsts).max())
 
 
-def _horizon(record: Record, schema: Schema, options: Forecasting) -> int:
+def _horizon(record: Record, schema: SeriesSchema, options: Forecasting) -> int:
     waiting = int(record.ahead().lengths.max(initial=0))
     if options.simulate:
         return waiting
@@ -114,7 +114,7 @@ def _horizon(record: Record, schema: Schema, options: Forecasting) -> int:
     return max(min(*(schema.calendar.seasons()[:1] or [_USUAL_HORIZON]), _longest(record) // 3, MAX_HORIZON), 1)
 
 
-def _check_length(record: Record, schema: Schema, plan: Plan) -> None:
+def _check_length(record: Record, schema: SeriesSchema, plan: ForecastPlan) -> None:
     options, fewest = plan.options, FEWEST_SYSTEM_ROWS if plan.options.simulate else FEWEST_ROWS
     for name, values in zip(schema.targets, record.values.T, strict=False):
         counts = np.bincount(record.series, ~np.isnan(values))

@@ -11,8 +11,8 @@ from halfmoon.messages import Message
 from halfmoon.monitor import Monitor
 from halfmoon.narx import Narx, Windows
 from halfmoon.series.patterns import Pattern
-from halfmoon.series.plan import Plan, cut_at, each
-from halfmoon.series.predictor import Member, Predictor, Scaling
+from halfmoon.series.plan import ForecastPlan, cut_at, each
+from halfmoon.series.predictor import LevelScaling, Member, Predictor
 from halfmoon.series.record import Record
 from halfmoon.series.recurrent import Recurrent, Stage, Structure, form_of, run_free, train
 from halfmoon.series.smoothing import repeating
@@ -29,7 +29,7 @@ _LEASH = 1e6
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class TrainedSystem:
     structure: Structure
     form: Form
     point: Array
@@ -63,14 +63,14 @@ class Candidate:
         return [*early, Stage(whole, epochs // 2 + 1)]
 
 
-def fit_system(record: Record, plan: Plan, monitor: Monitor) -> Predictor:
+def fit_system(record: Record, plan: ForecastPlan, monitor: Monitor) -> Predictor:
     """Its members are "recurrent", which has all the weight, and the best "linear" model, to compare with."""
     return _Search(record, plan).run(monitor)
 
 
 class _Search:
-    def __init__(self, record: Record, plan: Plan) -> None:
-        self.record, self.plan, self.scaling = record, plan, Scaling.of(record, 0, is_shared=True)
+    def __init__(self, record: Record, plan: ForecastPlan) -> None:
+        self.record, self.plan, self.scaling = record, plan, LevelScaling.of(record, 0, is_shared=True)
         reach = max([*(plan.options.lags or ()), *(plan.options.input_lags or ()), LONGEST_DELAY])
         self.signals = self.scaling.signals(record, Pattern(), reach)
         is_late, has_past = record.positions >= cut_at(record.positions, 0.75), np.arange(len(record)) > record.firsts
@@ -110,20 +110,20 @@ class _Search:
         weights = {"recurrent": np.ones(1), "linear": np.zeros(1)}
         return Predictor(None, self.scaling, Pattern(lags=tuple(sorted(lags))), members, weights, _LEASH)
 
-    def _candidates(self) -> list[Candidate]:
+    def _candidates(self) -> list[TrainedSystem]:
         rows, found = self.early.rows(), []
         for k, structure in enumerate(structures_for(self.plan, dead_times(self.signals, rows), len(self.record))):
             form = form_of(structure, self.signals, rows, self.plan.seed(k))
-            found.append(Candidate(structure, form, form.start(self.plan.seed(k))))
+            found.append(TrainedSystem(structure, form, form.start(self.plan.seed(k))))
         most = max(_MOST_PARAMETERS, min((one.form.size for one in found if not one.is_linear), default=0))
         return [one for one in found if one.form.size <= most]
 
     def _trained(
-        self, candidates: list[Candidate], spans: Windows, seconds: float, epochs: int, monitor: Monitor
-    ) -> list[Candidate]:
+        self, candidates: list[TrainedSystem], spans: Windows, seconds: float, epochs: int, monitor: Monitor
+    ) -> list[TrainedSystem]:
         is_measured = ~np.isnan(self.truth)
 
-        def work(one: Candidate, look_in: Callable[[], None]) -> Candidate:
+        def work(one: TrainedSystem, look_in: Callable[[], None]) -> TrainedSystem:
             point = train(one.structure, one.form, one.point, self.signals, one.stages(spans, seconds, epochs), look_in)
             with np.errstate(all="ignore"):
                 squares = np.square(run_free(one.form.model(point), self.signals, self.late) - self.truth)
@@ -132,12 +132,12 @@ class _Search:
 
         return each(candidates, work, monitor, Message("training on the free run"))
 
-    def _sound(self, candidates: list[Candidate]) -> list[Candidate]:
+    def _sound(self, candidates: list[TrainedSystem]) -> list[TrainedSystem]:
         """Those that did not blow up, the best first."""
         bound = _BLOWN_UP * (1 + np.nanmean(self.truth**2))
         return sorted((one for one in candidates if one.error < bound), key=lambda one: one.error)
 
-    def _steady(self, ranked: list[Candidate]) -> list[Candidate]:
+    def _steady(self, ranked: list[TrainedSystem]) -> list[TrainedSystem]:
         """Without those that brief kicks to the inputs throw far off, in the same direction whatever their sign.
 
         A network can learn a repeated trajectory by heart, and then passes any test on the record itself.
@@ -156,7 +156,7 @@ class _Search:
         bound = max(_FAIR_STRAY, 3 * np.median(strays[:10])) if strays else 0
         return [one for one, stray in zip(ranked, strays, strict=True) if stray <= bound]
 
-    def _best(self, ranked: list[Candidate]) -> list[Candidate]:
+    def _best(self, ranked: list[TrainedSystem]) -> list[TrainedSystem]:
         """The fewer rows there are to judge by, the less it means to be first, and so the more are kept."""
         if len(self.record) >= MANY_ROWS:
             return ranked[
@@ -168,6 +168,6 @@ class _Search:
         return ranked[: np.clip(near, min(7, plausible), 15)]
 
 
-def _close(ranked: list[Candidate], factor: float) -> int:
+def _close(ranked: list[TrainedSystem], factor: float) -> int:
     """How many of the first few have an error within this factor of the best."""
     return sum(one.error <= factor * ranked[0].error for one in ranked[:_MOST_FINALISTS])

@@ -11,8 +11,8 @@ from halfmoon.narx import Narx, Windows
 from halfmoon.series import smoothing
 from halfmoon.series.direct import fit_direct, taps_for
 from halfmoon.series.patterns import Pattern, find_knee, find_pattern
-from halfmoon.series.plan import Plan, each
-from halfmoon.series.predictor import Member, Predictor, Scaling
+from halfmoon.series.plan import ForecastPlan, each
+from halfmoon.series.predictor import LevelScaling, Member, Predictor
 from halfmoon.series.record import Record, Signals
 from halfmoon.series.recurrent import Recurrent, Stage, Structure, form_of, train
 
@@ -20,10 +20,10 @@ _FEWEST_FOR_NETWORKS = 60  # rows
 _MOST_PAIRS = 2_000_000  # of origin and step, from which the direct model draws its rows
 
 
-def fit_members(whole: Record, target: int, plan: Plan, monitor: Monitor) -> Predictor:
+def fit_members(whole: Record, target: int, plan: ForecastPlan, monitor: Monitor) -> Predictor:
     """With equal weights."""
     record, lags = whole.about(target), plan.options.lags
-    scaling = Scaling.of(record, find_knee(record), is_shared=False)
+    scaling = LevelScaling.of(record, find_knee(record), is_shared=False)
     scaled = scaling.encode(record.values[:, :1], record.series)[:, 0]
     pattern = find_pattern(scaled, record, plan.calendar)
     pattern = replace(pattern, lags=lags or pattern.lags)
@@ -58,7 +58,9 @@ def fit_members(whole: Record, target: int, plan: Plan, monitor: Monitor) -> Pre
     return Predictor(target, scaling, pattern, members, dict.fromkeys(members, np.ones(1) / len(members)), float(leash))
 
 
-def _structures(pattern: Pattern, plan: Plan, record: Record, has_networks: bool) -> list[tuple[str, Structure]]:
+def _structures(
+    pattern: Pattern, plan: ForecastPlan, record: Record, has_networks: bool
+) -> list[tuple[str, Structure]]:
     known = plan.input_lags((0, 1, 2) if len(record) > 2000 else (0, 1))
     inputs = (*[known] * record.known, *[(0,)] * (2 * len(pattern.waves)))
     linear = Structure(pattern.lags, inputs, relative=pattern.has_trend, ridge=3.0)
@@ -76,7 +78,7 @@ def _fit_recurrent(
     structures: list[tuple[str, Structure]],
     signals: Signals,
     windows: Callable[[int, float], Windows],
-    plan: Plan,
+    plan: ForecastPlan,
     monitor: Monitor,
 ) -> dict[str, Member]:
     """Each is trained on its errors one step ahead, and then further ahead. Overlapping windows add no evidence."""

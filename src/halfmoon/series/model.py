@@ -15,7 +15,7 @@ from halfmoon.options.reading import Reading
 from halfmoon.series.intervals import Intervals
 from halfmoon.series.predictor import Predictor
 from halfmoon.series.record import Record
-from halfmoon.series.schema import Placed, Schema
+from halfmoon.series.schema import Placed, SeriesSchema
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.table import Table
 from halfmoon.tables.writing import Output
@@ -55,7 +55,7 @@ class SeriesModel:
     They give those rows' values. Without such rows, a forecaster continues the times for `horizon` steps.
     """
 
-    schema: Schema
+    schema: SeriesSchema
     horizon: int | None  # None for a system, which runs for any length
     predictors: tuple[Predictor, ...]
     intervals: tuple[Intervals, ...]  # one for each target

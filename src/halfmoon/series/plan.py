@@ -25,7 +25,7 @@ _WORK = {"quick": 0.25, "normal": 1.0, "thorough": 3.0}
 
 
 @dataclass(frozen=True)
-class Plan:
+class ForecastPlan:
     options: Forecasting
     pinned: dict[str, Any]  # Recipe's fields
     calendar: Calendar

@@ -27,7 +27,7 @@ def unbent(z: Matrix, knee: float) -> Matrix:
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling:
+class LevelScaling:
     """A target becomes (asinh(y / knee) - centre) / spread, or without the asinh if the knee is 0."""
 
     knee: float
@@ -38,14 +38,14 @@ class Scaling:
     input_gains: Array  # 0 for an input that never changed
 
     @classmethod
-    def of(cls, record: Record, knee: float, is_shared: bool) -> "Scaling":
+    def of(cls, record: Record, knee: float, is_shared: bool) -> "LevelScaling":
         inputs = pd.DataFrame(record.values[:, record.targets :])
         gains = (1 / inputs.std().where(inputs.max() > inputs.min())).fillna(0).to_numpy()
         none = np.empty((0, record.targets))
         scaling = cls(knee, none, none, is_shared, inputs.mean().fillna(0).to_numpy(), gains)
         return scaling.extended(record)
 
-    def extended(self, record: Record) -> "Scaling":
+    def extended(self, record: Record) -> "LevelScaling":
         """With the centre and spread of any of this record's series that it lacks.
 
         A series too short or too flat to show its spread is taken to vary as the others do, for its size.
@@ -88,7 +88,7 @@ class Predictor:
     """Of one target of a forecast, or of all those of a system."""
 
     target: int | None  # which; None for all
-    scaling: Scaling
+    scaling: LevelScaling
     pattern: Pattern
     members: dict[str, Member]
     weights: dict[str, Array]  # each member's share at each step; the last holds for all later steps

@@ -14,7 +14,7 @@ from halfmoon.checks import Array
 from halfmoon.messages import LANGUAGES, amount, as_flag
 from halfmoon.report.page import BLUE, GREY, ORANGE, Page, plain
 from halfmoon.series import account
-from halfmoon.series.evaluation import Outcome, SeriesEvaluation
+from halfmoon.series.evaluation import SeriesEvaluation, TargetScores
 
 _MOST_TARGETS, _MOST_SERIES, _MOST_LAGS, _MOST_ROWS = 6, 3, 12, 48
 _MOST_POINTS = 3000
@@ -77,7 +77,7 @@ def _thinned(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.iloc[:: len(frame) // _MOST_POINTS + 1]
 
 
-def _label_series(axes: Axes, evaluation: SeriesEvaluation, outcome: Outcome, series: Array) -> None:
+def _label_series(axes: Axes, evaluation: SeriesEvaluation, outcome: TargetScores, series: Array) -> None:
     axes.set(ylabel=plain(outcome.target), title=plain(", ".join(map(str, series)), 60))
     if evaluation.model.schema.calendar.is_dated:
         formats = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%M:%S"]  # digits suit either language
@@ -127,7 +127,7 @@ def _draw_past(axes: Axes, page: Page, evaluation: SeriesEvaluation, k: int, ser
     line.set_label(page.say("axis.past"))
 
 
-def _draw_steps(axes: Axes, page: Page, outcome: Outcome, language: str) -> None:
+def _draw_steps(axes: Axes, page: Page, outcome: TargetScores, language: str) -> None:
     """A long run is averaged in stretches."""
     width = len(outcome.by_step) // 200 + 1 if outcome.origins > 3 else len(outcome.by_step) // 25 + 1
     errors = outcome.by_step.reset_index(names="step")
@@ -140,7 +140,7 @@ def _draw_steps(axes: Axes, page: Page, outcome: Outcome, language: str) -> None
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def _draw_autocorrelation(axes: Axes, page: Page, outcome: Outcome) -> None:
+def _draw_autocorrelation(axes: Axes, page: Page, outcome: TargetScores) -> None:
     axes.axhspan(-outcome.chance, outcome.chance, color=GREY, alpha=0.15, linewidth=0)
     axes.bar(np.arange(1, len(outcome.autocorrelation) + 1), outcome.autocorrelation, width=0.5, color=BLUE)
     axes.axhline(0, color=GREY, linewidth=0.6)
@@ -148,7 +148,7 @@ def _draw_autocorrelation(axes: Axes, page: Page, outcome: Outcome) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def _draw_influences(axes: Axes, page: Page, outcome: Outcome) -> None:
+def _draw_influences(axes: Axes, page: Page, outcome: TargetScores) -> None:
     top = outcome.influences.head(_MOST_LAGS)[::-1]
     labels = [
         f"{plain(name)} (t − {lag})" if lag else f"{plain(name)} (t)"

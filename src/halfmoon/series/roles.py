@@ -12,7 +12,7 @@ from halfmoon.errors import Doubt, InputError
 from halfmoon.messages import Cell, Message, Option
 from halfmoon.options.series import Forecasting
 from halfmoon.series.calendar import Calendar, find_calendar
-from halfmoon.series.schema import Input, Placed, Schema, series_in
+from halfmoon.series.schema import Input, Placed, SeriesSchema, series_in
 from halfmoon.series.times import TimeColumns, find_time
 from halfmoon.tables.table import Table
 
@@ -21,7 +21,7 @@ _MOST_LABELS = 30
 _ROLES = ("target", "known", "time", "group", "ignore")
 
 
-def find_schema(table: Table, options: Forecasting) -> tuple[Schema, list[Message]]:
+def find_schema(table: Table, options: Forecasting) -> tuple[SeriesSchema, list[Message]]:
     """With a notice for each choice that the user may not expect."""
     named = {role: columns_named(table, role, getattr(options, role)) for role in _ROLES}
     taken = [c for places in named.values() for c in places]
@@ -43,7 +43,7 @@ def find_schema(table: Table, options: Forecasting) -> tuple[Schema, list[Messag
     group_names, target_names = ([table.names[c] for c in places] for places in (group, targets))
     series, labels = series_in(table, group_names, [])
     calendar = _calendar(table, time, times, series)
-    bare = Schema(time, calendar, time.zone(table), group_names, labels, target_names, [], [])
+    bare = SeriesSchema(time, calendar, time.zone(table), group_names, labels, target_names, [], [])
 
     inputs = _inputs(table, [c for c in free if c not in group], named["known"], options, notices)
     if len(targets) > MAX_TARGETS or sum(len(one.names) for one in inputs.values()) > MAX_INPUTS:

@@ -84,7 +84,7 @@ def series_in(table: Table, group: list[str], known: list[tuple[Any, ...]]) -> t
 
 
 @dataclass(frozen=True, eq=False)
-class Schema:
+class SeriesSchema:
     time: TimeColumns
     calendar: Calendar
     zone: str | None  # the grid is in UTC, unless its steps are whole days or it leaves some out

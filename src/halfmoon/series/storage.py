@@ -17,10 +17,10 @@ from halfmoon.series.direct import Direct
 from halfmoon.series.intervals import LEVELS, Intervals
 from halfmoon.series.model import SeriesModel
 from halfmoon.series.patterns import Pattern
-from halfmoon.series.predictor import Member, Predictor, Scaling
+from halfmoon.series.predictor import LevelScaling, Member, Predictor
 from halfmoon.series.record import Record
 from halfmoon.series.recurrent import Recurrent
-from halfmoon.series.schema import Input, Schema
+from halfmoon.series.schema import Input, SeriesSchema
 from halfmoon.series.times import TimeColumns
 
 _NARX = ("columns", "delays", "linear", "offsets", "weights", "biases", "activations")
@@ -77,7 +77,7 @@ def _wholes(name: str, values: Any, low: int, high: int = _LONGEST_DELAY) -> tup
     return tuple(checks.whole(name, one, low, high) for one in values)
 
 
-def _read_schema(document: Document) -> Schema:
+def _read_schema(document: Document) -> SeriesSchema:
     grid, time = document["calendar"], document["time"]
     calendar = Calendar(
         checks.choice("unit", grid["unit"], ("row", "number", "day", "month")),
@@ -87,7 +87,7 @@ def _read_schema(document: Document) -> Schema:
         checks.whole("day", grid["day"], 1, 31),
     )
     known, past = ([Input(str(name), labels) for name, labels in document[key]] for key in ("known", "past"))
-    return Schema(
+    return SeriesSchema(
         TimeColumns(dict(time["parts"]), time["order"]),
         calendar,
         document["zone"],
@@ -105,10 +105,10 @@ def _read_intervals(document: Document) -> Intervals:
     return Intervals(steps, _numbers(document, "widths", len(steps)), _numbers(document, "factors", len(LEVELS)))
 
 
-def _read_predictor(document: Document, schema: Schema) -> Predictor:
+def _read_predictor(document: Document, schema: SeriesSchema) -> Predictor:
     scales, found, target = document["scaling"], document["pattern"], document["target"]
     targets = len(schema.targets) if target is None else 1
-    scaling = Scaling(
+    scaling = LevelScaling(
         checks.number("knee", scales["knee"], at_least=0),
         _numbers(scales, "centres", -1, targets),
         _numbers(scales, "spreads", -1, targets),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halfmoon.checks import Array
-from halfmoon.series.plan import Plan
+from halfmoon.series.plan import ForecastPlan
 from halfmoon.series.record import Signals
 from halfmoon.series.recurrent import Structure
 
@@ -16,7 +16,7 @@ _LONGEST_DEAD_TIME = 200
 _DECAYS = (1.5, 0.5, 3.0, 1.0)  # for few rows
 
 
-class Shape(NamedTuple):
+class SystemSize(NamedTuple):
     lags: int
     input_lags: int
     neurons: int = 0
@@ -27,37 +27,37 @@ class Shape(NamedTuple):
 
 
 _LINEAR = (
-    *(Shape(*orders) for orders in ((1, 1), (1, 3), (2, 2), (2, 4), (3, 3), (4, 8))),
-    Shape(2, 2, relative=True),
-    Shape(3, 2, relative=True),
+    *(SystemSize(*orders) for orders in ((1, 1), (1, 3), (2, 2), (2, 4), (3, 3), (4, 8))),
+    SystemSize(2, 2, relative=True),
+    SystemSize(3, 2, relative=True),
 )
 _FOR_FEW_ROWS = (
-    Shape(0, 2, 5, latent_lags=3),
-    Shape(1, 1, 5, latent_lags=2),
-    Shape(2, 2, 3),
-    Shape(0, 2, 4, latent_lags=3),
-    Shape(2, 8, 5),
-    Shape(1, 1, 4, latent_lags=1),
-    Shape(3, 4, 5),
-    Shape(1, 12, 4),
-    Shape(2, 2, 4, relative=True),
+    SystemSize(0, 2, 5, latent_lags=3),
+    SystemSize(1, 1, 5, latent_lags=2),
+    SystemSize(2, 2, 3),
+    SystemSize(0, 2, 4, latent_lags=3),
+    SystemSize(2, 8, 5),
+    SystemSize(1, 1, 4, latent_lags=1),
+    SystemSize(3, 4, 5),
+    SystemSize(1, 12, 4),
+    SystemSize(2, 2, 4, relative=True),
 )
 _FOR_MANY_ROWS = (
-    Shape(4, 4, 10),
-    Shape(4, 4, 12, activation="softplus"),
-    Shape(2, 2, 8, relative=True),
-    Shape(6, 28, 12, activation="softplus"),
-    Shape(0, 3, 8, latent_lags=3),
-    Shape(3, 3, 12, relative=True),
-    Shape(8, 8, 10),
-    Shape(2, 2, 8),
-    Shape(2, 2, 8, latent_lags=2),
-    Shape(3, 3, 14, activation="softplus"),
-    Shape(2, 1, 4, relative=True, affine=True),
-    Shape(3, 3, 8, activation="softplus", affine=True),
-    Shape(2, 0, 3, relative=True, affine=True),
-    Shape(4, 4, 8, affine=True),
-    Shape(6, 16, 12),
+    SystemSize(4, 4, 10),
+    SystemSize(4, 4, 12, activation="softplus"),
+    SystemSize(2, 2, 8, relative=True),
+    SystemSize(6, 28, 12, activation="softplus"),
+    SystemSize(0, 3, 8, latent_lags=3),
+    SystemSize(3, 3, 12, relative=True),
+    SystemSize(8, 8, 10),
+    SystemSize(2, 2, 8),
+    SystemSize(2, 2, 8, latent_lags=2),
+    SystemSize(3, 3, 14, activation="softplus"),
+    SystemSize(2, 1, 4, relative=True, affine=True),
+    SystemSize(3, 3, 8, activation="softplus", affine=True),
+    SystemSize(2, 0, 3, relative=True, affine=True),
+    SystemSize(4, 4, 8, affine=True),
+    SystemSize(6, 16, 12),
 )
 LONGEST_DELAY = _LONGEST_DEAD_TIME + max(shape.input_lags for shape in _FOR_MANY_ROWS)
 
@@ -83,7 +83,7 @@ def dead_times(signals: Signals, rows: Array) -> list[int]:
     return found
 
 
-def _structure(shape: Shape, plan: Plan, late: list[int], **settings: Any) -> Structure:
+def _structure(shape: SystemSize, plan: ForecastPlan, late: list[int], **settings: Any) -> Structure:
     lags, latent_lags = plan.options.lags, shape.latent_lags
     if lags or not late:  # a latent state would reach past pinned lags, and needs an input to drive it
         lags, latent_lags = lags or range(1, shape.lags + latent_lags + 1), 0
@@ -92,7 +92,7 @@ def _structure(shape: Shape, plan: Plan, late: list[int], **settings: Any) -> St
     return Structure(lags, inputs, latent_lags=latent_lags, relative=shape.relative, affine=shape.affine, **settings)
 
 
-def structures_for(plan: Plan, late: list[int], rows: int) -> list[Structure]:
+def structures_for(plan: ForecastPlan, late: list[int], rows: int) -> list[Structure]:
     """The linear ones, and then the networks, which come round again with and without the dead times `late`."""
     has_many, timings = rows >= MANY_ROWS, ([0] * len(late), late)
     linear = [_structure(shape, plan, timing, floor=1e-6) for shape in _LINEAR for timing in timings]

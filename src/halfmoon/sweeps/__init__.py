@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from halfmoon import checks
 from halfmoon.errors import InputError
-from halfmoon.gpu.cohort import MAX_THREADS, Card, CardDescent
+from halfmoon.gpu.solver import MAX_THREADS, Card, CardDescent
 from halfmoon.messages import Message
 from halfmoon.monitor import Monitor, watching
 from halfmoon.recipe import Recipe
@@ -18,10 +18,10 @@ from halfmoon.sweeps.remote import hand_over
 from halfmoon.sweeps.result import Outcome, Sweep
 from halfmoon.sweeps.tasks import Task, divide, divide_for_card
 from halfmoon.threads import cores, work_through
-from halfmoon.training.cohort import Cohort
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
 from halfmoon.training.families import one_blas_thread
+from halfmoon.training.solver import Solver
 
 __all__ = ["Sweep", "sweep"]
 
@@ -63,19 +63,19 @@ def sweep(
     caller = threading.current_thread()
     done: dict[int, float] = {}  # networks' worth of work done in each task, by its first network
 
-    def enrol(task: Task) -> Cohort:
-        return CardDescent(task.entrants(training), card) if card else task.enrol(training, held_out)
+    def make_solver(task: Task) -> Solver:
+        return CardDescent(task.entrants(training), card) if card else task.make_solver(training, held_out)
 
     def run(task: Task) -> None:
-        cohort = enrol(task)
+        solver = make_solver(task)
 
         def report() -> None:
-            done[task.networks[0]] = cohort.fractions().sum()
+            done[task.networks[0]] = solver.fractions().sum()
             if threading.current_thread() is caller:
                 watch()
 
-        drive(cohort, interrupted, report)
-        record(task, Outcome.of(cohort))
+        drive(solver, interrupted, report)
+        record(task, Outcome.of(solver))
 
     def record(task: Task, outcome: Outcome) -> None:
         result.record(task.networks, outcome)
@@ -87,7 +87,7 @@ def sweep(
     with catching_interrupt() as interrupted, watching(progress, "sweep") as monitor, one_blas_thread(grid.recipes):
         for task in together if card else []:
             if task.recipes[0].time_limit:  # which another shape's compiling would use up
-                enrol(task).advance(0)
+                make_solver(task).advance(0)
         if executor is None:
             work_through(together, run, threads, interrupted, watch)
             work_through(in_turn, run, 1, interrupted, watch)

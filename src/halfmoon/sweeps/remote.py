@@ -66,11 +66,11 @@ def train_networks(tasks: list[Task], stop: threading.Event | None, given: Data 
     outcomes = []
     with one_blas_thread([task.recipes[0] for task in tasks]):
         for task in tasks:
-            cohort = task.enrol(*given)
-            if isinstance(cohort, Descent):
-                cohort.pace.can_share = False  # the executor shares out the cores; one thread gets the same bits
-            drive(cohort, stop or threading.Event(), lambda: None)
-            outcomes.append(Outcome.of(cohort))
+            solver = task.make_solver(*given)
+            if isinstance(solver, Descent):
+                solver.pace.can_share = False  # the executor shares out the cores; one thread gets the same bits
+            drive(solver, stop or threading.Event(), lambda: None)
+            outcomes.append(Outcome.of(solver))
     return outcomes
 
 

@@ -14,9 +14,9 @@ from halfmoon.kernels.stopping import DIVERGED, INTERRUPTED, REASONS
 from halfmoon.network import Network
 from halfmoon.recipe import Recipe, parameter_count
 from halfmoon.sweeps.grid import Grid
-from halfmoon.training.cohort import Cohort
 from halfmoon.training.costs import passes_per_epoch
 from halfmoon.training.examples import Examples
+from halfmoon.training.solver import Solver
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +26,7 @@ _SHOWN_SETTINGS = 8
 
 
 class Outcome(NamedTuple):
-    """What a sweep keeps of a cohort."""
+    """What a sweep keeps of a solver."""
 
     watches: Array
     losses: Array  # (1 or 2, networks, epochs): training, and validation if there is any
@@ -35,10 +35,10 @@ class Outcome(NamedTuple):
     best_fitness: list[list[float]]
 
     @classmethod
-    def of(cls, cohort: Cohort) -> "Outcome":
-        parts = [part.reshape(cohort.count, -1) for layer in zip(*cohort.weights(), strict=True) for part in layer]
-        losses = cohort.losses()[: 2 if cohort.validation else 1]
-        return cls(cohort.outcomes(), losses, cohort.effective_parameters, np.hstack(parts), cohort.best_fitness)
+    def of(cls, solver: Solver) -> "Outcome":
+        parts = [part.reshape(solver.count, -1) for layer in zip(*solver.weights(), strict=True) for part in layer]
+        losses = solver.losses()[: 2 if solver.validation else 1]
+        return cls(solver.outcomes(), losses, solver.effective_parameters, np.hstack(parts), solver.best_fitness)
 
 
 class Sweep(Displayed):

@@ -12,10 +12,10 @@ from halfmoon.gpu.formulas import WARP
 from halfmoon.kernels.layout import lane_count
 from halfmoon.recipe import DESCENT, FIELDS, Recipe
 from halfmoon.sweeps.grid import Grid
-from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.costs import CYCLES_PER_SECOND, Costs
 from halfmoon.training.examples import Examples
-from halfmoon.training.families import enrol
+from halfmoon.training.families import make_solver
+from halfmoon.training.solver import Entrants, Solver
 from halfmoon.training.starts import draw_starts
 from halfmoon.training.stepwise import is_direct
 
@@ -56,9 +56,9 @@ class Task:
                     layer[own] = drawn
         return Entrants(self.recipes, self.recipe_of, starts, self.seeds.tolist())
 
-    def enrol(self, training: Examples, validation: Examples | None) -> Cohort:
+    def make_solver(self, training: Examples, validation: Examples | None) -> Solver:
         members = lane_count(self.recipes[0].dtype) if self.in_lanes else 1
-        return enrol(self.entrants(training), training, validation, members, self.threads)
+        return make_solver(self.entrants(training), training, validation, members, self.threads)
 
 
 class _Family:

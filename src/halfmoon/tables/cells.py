@@ -48,7 +48,7 @@ class ErrorValue:
 
 
 @dataclass(frozen=True)
-class Formula:
+class UncomputedFormula:
     """One whose value was never stored. It stands for a number that cannot be read."""
 
     text: str
@@ -106,7 +106,7 @@ def is_date(cell: Any) -> bool:
 
 def kind_of(cell: Any) -> str:
     """missing, number, date or text."""
-    if isinstance(cell, Formula) or (isinstance(cell, str) and _PLAIN.fullmatch(cell)):
+    if isinstance(cell, UncomputedFormula) or (isinstance(cell, str) and _PLAIN.fullmatch(cell)):
         return "number"
     if is_missing(cell):
         return "missing"

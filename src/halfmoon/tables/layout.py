@@ -88,13 +88,13 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetLayout:
     header: list[int]  # row numbers
     first: int  # the first row below it
     columns: Columns
 
 
-def layout_of(rows: list[Row], reading: Reading) -> Layout:
+def layout_of(rows: list[Row], reading: Reading) -> SheetLayout:
     sample = sample_of(rows)
     if not sample:
         raise InputError("it is empty")
@@ -107,9 +107,9 @@ def layout_of(rows: list[Row], reading: Reading) -> Layout:
     else:
         header = _header(columns, reading.names or ())
     if header:
-        return Layout(header, header[-1] + 1, columns)
+        return SheetLayout(header, header[-1] + 1, columns)
     data = (r for r, row in sample.items() if r in columns.spanning or (len(rows[r]) > 1 and columns.is_data(row)))
-    return Layout([], next(data), columns)
+    return SheetLayout([], next(data), columns)
 
 
 def _header(columns: Columns, names: tuple[str, ...]) -> list[int]:

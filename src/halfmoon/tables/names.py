@@ -4,7 +4,7 @@ from collections import Counter
 
 from halfmoon.errors import InputError
 from halfmoon.tables import cells
-from halfmoon.tables.layout import Layout
+from halfmoon.tables.layout import SheetLayout
 from halfmoon.tables.sheet import Row, Sheet
 
 
@@ -20,7 +20,7 @@ def distinct(names: list[str]) -> list[str]:
     return result
 
 
-def header_cells(sheet: Sheet, layout: Layout) -> list[Row]:
+def header_cells(sheet: Sheet, layout: SheetLayout) -> list[Row]:
     """The header's rows, each cell over its own column."""
     header = [sheet.rows[r] for r in layout.header]
     data = [sheet.rows[r] for r in layout.columns.sample if r >= layout.first]

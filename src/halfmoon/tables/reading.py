@@ -13,7 +13,7 @@ from halfmoon.errors import Doubt, InputError
 from halfmoon.messages import Message, Option, listed
 from halfmoon.options.reading import Reading
 from halfmoon.tables import cells, shapes
-from halfmoon.tables.layout import Layout, layout_of
+from halfmoon.tables.layout import SheetLayout, layout_of
 from halfmoon.tables.names import distinct, header_cells, names_from
 from halfmoon.tables.sheet import Range, Row, Sheet, as_numbers
 from halfmoon.tables.table import Table
@@ -201,7 +201,7 @@ def _from_sheet(sheet: Sheet, reading: Reading) -> Table:
     )
 
 
-def _decimal_marks(sheet: Sheet, layout: Layout, reading: Reading) -> set[str]:
+def _decimal_marks(sheet: Sheet, layout: SheetLayout, reading: Reading) -> set[str]:
     """The one given; or those that the first rows prove; or that of a model's own table."""
     if reading.decimal:
         return {reading.decimal}
@@ -219,7 +219,7 @@ def _decimal_marks(sheet: Sheet, layout: Layout, reading: Reading) -> set[str]:
     return marks
 
 
-def _remarks(sheet: Sheet, layout: Layout, decimal: str, totals: list[int]) -> list[Message]:
+def _remarks(sheet: Sheet, layout: SheetLayout, decimal: str, totals: list[int]) -> list[Message]:
     def rows(numbers: list[int]) -> Message:
         if len(numbers) == 1:
             return Message("row {number}", number=numbers[0] + 1)

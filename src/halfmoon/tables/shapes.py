@@ -10,13 +10,13 @@ from halfmoon.errors import Doubt
 from halfmoon.messages import Option
 from halfmoon.options.reading import Reading
 from halfmoon.tables import cells
-from halfmoon.tables.layout import Filled, Layout, sample_of
+from halfmoon.tables.layout import Filled, SheetLayout, sample_of
 from halfmoon.tables.sheet import Range, Row, Sheet
 
 _MOST_GAPS = 50
 
 
-def refuse_several_tables(frame: pd.DataFrame, names: list[str], layout: Layout) -> None:
+def refuse_several_tables(frame: pd.DataFrame, names: list[str], layout: SheetLayout) -> None:
     """`frame` has no blank rows or columns, and `names` are those of the sheet's columns."""
     tables = _side_by_side(frame, names, layout) or _stacked(frame, layout)
     if tables:
@@ -27,7 +27,7 @@ def _runs(numbers: Array) -> list[Array]:
     return np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
 
 
-def _side_by_side(frame: pd.DataFrame, names: list[str], layout: Layout) -> list[Range]:
+def _side_by_side(frame: pd.DataFrame, names: list[str], layout: SheetLayout) -> list[Range]:
     """Blocks between blank columns are one table only if they have the same rows and different names."""
     blocks = [run for run in _runs(frame.columns.to_numpy()) if len(run) > 1]
     if len(blocks) < 2:
@@ -45,7 +45,7 @@ def _side_by_side(frame: pd.DataFrame, names: list[str], layout: Layout) -> list
     return tables if len(extents) > 1 or len(set(headings)) < len(headings) else []
 
 
-def _stacked(frame: pd.DataFrame, layout: Layout) -> list[Range]:
+def _stacked(frame: pd.DataFrame, layout: SheetLayout) -> list[Range]:
     """After a blank row comes another header, or a title and the same one."""
     columns, rows = layout.columns, frame.index.to_numpy()
     if all(dtype.kind != "O" for c, dtype in frame.dtypes.items() if c in columns.valued):

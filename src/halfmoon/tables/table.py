@@ -105,7 +105,7 @@ class Table:
             place = Message("row {number}, column {name!r}", number=label + 1, name=home.names[column])
         else:
             place = Message("index {label}, column {name!r}", label=label, name=home.names[column])
-        if isinstance(content, cells.Formula):
+        if isinstance(content, cells.UncomputedFormula):
             problem = Message("is a formula with no stored value. Open the workbook in Excel, recalculate and save it")
         message = Message("{place}: {cell!r} {problem}", place=place, cell=str(content)[:60], problem=problem)
         cell = Cell(self.names[c], self.frame.index[row])
@@ -233,7 +233,7 @@ class Table:
         written = (cell for rows in home.written([column]) for (cell,) in rows)
         codes, distinct = self._distinct(c, np.fromiter(written, object) if spelled else None)
         for k, cell in enumerate(distinct):
-            if isinstance(cell, cells.Formula):
+            if isinstance(cell, cells.UncomputedFormula):
                 raise self.fault(c, int(np.argmax(codes == k)), "")
         is_absent = cells.is_missing if spelled else cells.is_blank
         keys = ["" if is_absent(cell) or cells.key(cell) == "?" else cells.key(cell) for cell in distinct]

@@ -103,7 +103,7 @@ class _Rows:
         if not statistics:
             return False
         if not values:
-            return any(isinstance(cell, cells.Formula) for cell in self._filled(row).values())
+            return any(isinstance(cell, cells.UncomputedFormula) for cell in self._filled(row).values())
         right = {c: any(self._equals(c, value, one, rows, True) for one in statistics) for c, value in values.items()}
         telling = [c for c in values if len(np.unique(self._column(c, rows)[:1000])) > 2]  # 0 or 1 matches by chance
         if all(right.values()) or sum(right[c] for c in telling) > max(len(telling) / 2, 1):

@@ -147,7 +147,7 @@ class Workbook:
         for (r, c), formula in survey.uncomputed.items():
             rows.extend([] for _ in range(r + 1 - len(rows)))
             rows[r].extend([""] * (c + 1 - len(rows[r])))
-            rows[r][c] = cells.Formula(formula)
+            rows[r][c] = cells.UncomputedFormula(formula)
         merged = survey.merged if self._is_ods else [Range(*a, *b) for a, b in loaded.merged_cell_ranges or []]
         for top, left, bottom, right in merged:
             for row in rows[top + 1 : bottom + 1]:  # a value merged downwards belongs to each of its rows

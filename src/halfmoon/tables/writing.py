@@ -37,7 +37,7 @@ def check_suffix(path: Path) -> None:
 def _inert(cell: Any) -> Any:
     if isinstance(cell, str):
         return f"'{cell}" if cell and _FORMULA.match(cell) and cells.kind_of(cell) != "number" else cell
-    if isinstance(cell, cells.ErrorValue | cells.Formula):
+    if isinstance(cell, cells.ErrorValue | cells.UncomputedFormula):
         return _inert(cell.text)
     return "" if cells.is_blank(cell) else cells.label(cell)
 

@@ -14,12 +14,12 @@ from halfmoon.network import Network
 from halfmoon.recipe import Recipe
 from halfmoon.threads import cores
 from halfmoon.training.accuracy import Scorekeeper
-from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.costs import Costs
 from halfmoon.training.driver import catching_interrupt, drive
 from halfmoon.training.examples import prepare
-from halfmoon.training.families import enrol, enrol_seed, one_blas_thread
+from halfmoon.training.families import make_solver, one_blas_thread, solver_for_seed
 from halfmoon.training.run import Run, accuracies_of, finish, restore
+from halfmoon.training.solver import Entrants, Solver
 from halfmoon.training.starts import Weights
 
 __all__ = ["Run", "train"]
@@ -62,14 +62,14 @@ def train(
 
     if given:
         starts = _given_start("resume" if resume else "start", given, recipe, training.sizes(recipe))
-        cohort = enrol(Entrants.one(recipe, starts), training, held_out, 1, threads)
+        solver = make_solver(Entrants.one(recipe, starts), training, held_out, 1, threads)
     else:
-        cohort = enrol_seed(recipe, seed, training, held_out, threads)
+        solver = solver_for_seed(recipe, seed, training, held_out, threads)
     if resume:
-        restore(cohort, resume)
+        restore(solver, resume)
     if accuracy is None:
         accuracy = resume.accuracies is not None if resume else training.classes is not None
-    scorekeeper = Scorekeeper(cohort, accuracies_of(resume)) if checks.flag("accuracy", accuracy) else None
+    scorekeeper = Scorekeeper(solver, accuracies_of(resume)) if checks.flag("accuracy", accuracy) else None
 
     with catching_interrupt() as interrupted, watching(progress, "training") as monitor, one_blas_thread([recipe]):
 
@@ -77,19 +77,19 @@ def train(
             if scorekeeper:
                 scorekeeper.note()
             timed = (time.perf_counter() - began) / (recipe.time_limit or np.inf)
-            monitor.show(max(cohort.fractions()[0], timed), _stage(cohort))
+            monitor.show(max(solver.fractions()[0], timed), _stage(solver))
 
-        drive(cohort, interrupted, report)
+        drive(solver, interrupted, report)
     accuracies = scorekeeper.accuracies() if scorekeeper else None
-    return finish(cohort, time.perf_counter() - began + (resume.seconds if resume else 0), accuracies)
+    return finish(solver, time.perf_counter() - began + (resume.seconds if resume else 0), accuracies)
 
 
-def _stage(cohort: Cohort) -> Message:
-    epoch, losses = int(cohort.watches["epochs"][0, 0]), cohort.history[-1][0].ravel()
+def _stage(solver: Solver) -> Message:
+    epoch, losses = int(solver.watches["epochs"][0, 0]), solver.history[-1][0].ravel()
     if len(losses):
         return Message("epoch {epoch:,}, loss {loss:.4g}", epoch=epoch, loss=losses[-1])
-    if cohort.best_fitness and not cohort.steps_taken():
-        history = cohort.best_fitness[0]
+    if solver.best_fitness and not solver.steps_taken():
+        history = solver.best_fitness[0]
         return Message("generation {generation:,}, loss {loss:.4g}", generation=len(history), loss=history[-1])
     return Message("epoch {epoch:,}", epoch=epoch)
 

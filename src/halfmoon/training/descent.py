@@ -10,9 +10,9 @@ from halfmoon.kernels.by_neuron import neuron_space
 from halfmoon.kernels.descent import descend
 from halfmoon.kernels.job import Job, Ledger
 from halfmoon.kernels.team import team_space
-from halfmoon.training.cohort import Entrants
 from halfmoon.training.costs import CYCLES_PER_SECOND
 from halfmoon.training.examples import Examples
+from halfmoon.training.solver import Entrants
 from halfmoon.training.stepwise import Stepwise
 from halfmoon.training.teamwork import Pace, descend_together
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from halfmoon.kernels.stopping import INTERRUPTED, TIME_LIMIT
-from halfmoon.training.cohort import Cohort
+from halfmoon.training.solver import Solver
 
 SLICE_SECONDS = 0.1  # kernels do not see Ctrl-C, so they return this often
 
@@ -41,24 +41,24 @@ def catching_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def drive(cohort: Cohort, interrupted: threading.Event, report: Callable[[], None]) -> None:
+def drive(solver: Solver, interrupted: threading.Event, report: Callable[[], None]) -> None:
     """Train until every network has a reason to stop, calling `report` before each slice."""
-    seconds, deadline = cohort.recipe.time_limit or math.inf, math.inf
+    seconds, deadline = solver.recipe.time_limit or math.inf, math.inf
 
     def look_in() -> None:
         if interrupted.is_set():
-            cohort.halt(INTERRUPTED)
+            solver.halt(INTERRUPTED)
         elif time.monotonic() >= deadline:
-            cohort.halt(TIME_LIMIT)
+            solver.halt(TIME_LIMIT)
         report()
 
-    cohort.look_in = look_in
-    seconds -= cohort.evolve(seconds / 2)
-    if cohort.recipe.time_limit and cohort.running:
-        cohort.advance(0)  # any compiling happens before the clock starts
+    solver.look_in = look_in
+    seconds -= solver.evolve(seconds / 2)
+    if solver.recipe.time_limit and solver.running:
+        solver.advance(0)  # any compiling happens before the clock starts
     deadline = time.monotonic() + seconds
-    while cohort.running:
+    while solver.running:
         look_in()
-        if cohort.running:
-            cohort.advance(min(SLICE_SECONDS, max(deadline - time.monotonic(), 1e-6)))
-    del cohort.look_in  # it refers to the cohort, which would otherwise wait for the garbage collector
+        if solver.running:
+            solver.advance(min(SLICE_SECONDS, max(deadline - time.monotonic(), 1e-6)))
+    del solver.look_in  # it refers to the solver, which would otherwise wait for the garbage collector

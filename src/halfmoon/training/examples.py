@@ -13,7 +13,7 @@ from halfmoon import checks
 from halfmoon.activations import ACTIVATIONS
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
-from halfmoon.kernels.rows import Rows, Table, address_of, table_fields
+from halfmoon.kernels.rows import Rows, StridedArray, address_of, table_fields
 from halfmoon.messages import as_keyword
 from halfmoon.recipe import Recipe
 from halfmoon.training.labels import USE_SOFTMAX, classes_in, targets_for
@@ -73,7 +73,7 @@ class Examples:
 
     def rows(self, order: Array | None = None) -> Rows:
         """The view that kernels take. It is valid while this object and `order` live."""
-        inputs, targets, weights = (Table(*table_fields(array)) for array in (self.x, self.t, self._weights))
+        inputs, targets, weights = (StridedArray(*table_fields(array)) for array in (self.x, self.t, self._weights))
         weights = weights._replace(row_bytes=0) if len(self._weights) < len(self) else weights
         return Rows(inputs, targets, weights, len(self), self.mean_weight, 0 if order is None else address_of(order))
 

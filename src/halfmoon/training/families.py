@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from halfmoon.recipe import DESCENT, Recipe
-from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.descent import Descent
 from halfmoon.training.examples import Examples
+from halfmoon.training.solver import Entrants, Solver
 from halfmoon.training.starts import draw_starts
 
 _TURN = threading.Lock()
 _limits: list[Any] = []
 
 
-def enrol(entrants: Entrants, training: Examples, validation: Examples | None, members: int, threads: int) -> Cohort:
+def make_solver(
+    entrants: Entrants, training: Examples, validation: Examples | None, members: int, threads: int
+) -> Solver:
     """SciPy takes a while to import, so only the optimizers that need it do."""
     optimizer = entrants.recipes[0].optimizer
     if optimizer in DESCENT:
@@ -32,10 +34,12 @@ def enrol(entrants: Entrants, training: Examples, validation: Examples | None, m
     return (Bayes if optimizer == "bayes" else Marquardt)(entrants, training, validation, threads)
 
 
-def enrol_seed(recipe: Recipe, seed: int, training: Examples, validation: Examples | None, threads: int = 1) -> Cohort:
+def solver_for_seed(
+    recipe: Recipe, seed: int, training: Examples, validation: Examples | None, threads: int = 1
+) -> Solver:
     """One network, from the starting weights that `seed` picks."""
     starts = draw_starts(recipe, training.sizes(recipe), np.array([seed]))
-    return enrol(Entrants.one(recipe, starts, seed), training, validation, 1, threads)
+    return make_solver(Entrants.one(recipe, starts, seed), training, validation, 1, threads)
 
 
 @cache

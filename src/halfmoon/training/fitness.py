@@ -10,7 +10,7 @@ from halfmoon.kernels.neurons import LOSS_CODES
 from halfmoon.recipe import Recipe
 from halfmoon.training.costs import Costs
 from halfmoon.training.examples import Examples
-from halfmoon.training.surface import Surface
+from halfmoon.training.objective import Objective
 
 
 def gene_places(layout: Layout, recipe: Recipe) -> Array:
@@ -33,7 +33,7 @@ class Fitness:
         self._groups = aligned_zeros((-(-recipe.population // members), layout.size, members), recipe.dtype)
         for biases in views(layout, self._groups.swapaxes(1, 2))[1]:
             biases[...] = recipe.init_bias or 0
-        self._space = network_space(layout, recipe.dtype) if in_lanes else Surface(layout, recipe, training)
+        self._space = network_space(layout, recipe.dtype) if in_lanes else Objective(layout, recipe, training)
 
     def __call__(self, population: Array) -> Array:
         groups, _, members = self._groups.shape
@@ -41,7 +41,7 @@ class Fitness:
             own = population[member::members]
             self._groups[: len(own), self._places, member] = own
         parameters = self._groups.reshape(groups, -1)
-        if isinstance(self._space, Surface):
+        if isinstance(self._space, Objective):
             losses = np.array([self._space.loss(network) for network in parameters])
         else:
             rows, sums = self._training.rows(), np.zeros((groups, members))

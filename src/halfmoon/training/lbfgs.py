@@ -22,14 +22,14 @@ class LBFGS(WholeSet):
 
     def advance(self, seconds: float) -> None:
         """SciPy cannot pause, so this does the whole run and lets the driver look in after each iteration."""
-        places, decay = self.surface.places, self.recipe.weight_decay * self.surface.is_weight
+        places, decay = self.objective.places, self.recipe.weight_decay * self.objective.is_weight
         if not seconds:
-            self.surface.loss(self.point)
+            self.objective.loss(self.point)
             return
 
         def objective(vector: Array) -> tuple[float, Array]:
             self.point[places] = vector
-            loss, gradient = self.surface.loss_and_gradient(self.point)
+            loss, gradient = self.objective.loss_and_gradient(self.point)
             return loss + decay @ vector**2 / 2, gradient + decay * vector
 
         def after_iteration(intermediate_result: Any) -> None:

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmoon.checks import Array
-from halfmoon.training.cohort import Entrants
 from halfmoon.training.examples import Examples
 from halfmoon.training.gauss_newton import Dual, Primal
-from halfmoon.training.surface import Surface
+from halfmoon.training.objective import Objective
+from halfmoon.training.solver import Entrants
 from halfmoon.training.whole_set import WholeSet
 
 # As in MATLAB's trainlm.
@@ -27,7 +27,7 @@ _PRODUCTS_PER_THREAD = 20_000_000  # about half a millisecond, which repays star
 _MOST_RETRIES = 50  # with a new penalty, in one epoch
 
 
-class Step(NamedTuple):
+class AcceptedStep(NamedTuple):
     weights: Array
     loss: float
     damping: float
@@ -41,14 +41,14 @@ def damped_step(
     loss_at: Callable[[Array], float],
     damping: float,
     stiffening: float,
-) -> Step | None:
+) -> AcceptedStep | None:
     """Raise the damping until a step lowers the summed `loss` plus the penalty. None if no step does."""
     objective = loss + penalty @ weights**2
     while damping <= MOST_DAMPING:
         with suppress(np.linalg.LinAlgError):
             trial = weights + system.step(damping, penalty, weights)
             if (loss := loss_at(trial)) + penalty @ trial**2 < objective:
-                return Step(trial, loss, damping)
+                return AcceptedStep(trial, loss, damping)
         damping *= stiffening
     return None
 
@@ -58,12 +58,12 @@ class Marquardt(WholeSet):
 
     def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, threads: int) -> None:
         super().__init__(entrants, training, validation)
-        self._system = Dual if training.t.size < len(self.surface.places) else Primal
-        products = training.t.size * len(self.surface.places) ** 2 if self._system is Primal else 0
+        self._system = Dual if training.t.size < len(self.objective.places) else Primal
+        products = training.t.size * len(self.objective.places) ** 2 if self._system is Primal else 0
         parts = min(threads, len(training), products // _PRODUCTS_PER_THREAD)
-        self._surfaces = [self.surface, *(Surface(self.layout, self.recipe, training) for _ in range(1, parts))]
+        self._objectives = [self.objective, *(Objective(self.layout, self.recipe, training) for _ in range(1, parts))]
         self._damping = np.array([self.recipe.damping or self._FIRST_DAMPING])
-        self._penalty = self.surface.is_weight * (len(training) * self.recipe.weight_decay / 2)
+        self._penalty = self.objective.is_weight * (len(training) * self.recipe.weight_decay / 2)
         self._loss = np.nan
 
     def memory(self) -> dict[str, Array]:
@@ -71,7 +71,7 @@ class Marquardt(WholeSet):
 
     def advance(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        self._loss = self.surface.loss(self.point)
+        self._loss = self.objective.loss(self.point)
         with np.errstate(all="ignore"):
             self._epoch()
             while self.running and self.steps_taken() < self.last_step and time.monotonic() < deadline:
@@ -82,15 +82,15 @@ class Marquardt(WholeSet):
         return False
 
     def _epoch(self) -> None:
-        parts = len(self._surfaces)
-        system = self._system(*(one.jacobians(self.point, k, parts) for k, one in enumerate(self._surfaces)))
-        weights = self.point[self.surface.places].astype(float)
+        parts = len(self._objectives)
+        system = self._system(*(one.jacobians(self.point, k, parts) for k, one in enumerate(self._objectives)))
+        weights = self.point[self.objective.places].astype(float)
         self._reweigh(system, weights, stuck=False)
         for _ in range(_MOST_RETRIES):
             if self._step(system, weights):
                 self.close_epoch(self._loss)
                 return
-            self.point[self.surface.places] = weights
+            self.point[self.objective.places] = weights
             if not self._reweigh(system, weights, stuck=True):
                 break
             self._damping[0] = self._FIRST_DAMPING
@@ -108,8 +108,8 @@ class Marquardt(WholeSet):
 
     def _move_to(self, weights: Array) -> float:
         """Returns the summed loss there."""
-        self.point[self.surface.places] = weights
-        return len(self.training) * self.surface.loss(self.point)
+        self.point[self.objective.places] = weights
+        return len(self.training) * self.objective.loss(self.point)
 
 
 class Bayes(Marquardt):

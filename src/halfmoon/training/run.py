@@ -12,7 +12,7 @@ from halfmoon.errors import InputError
 from halfmoon.kernels.stopping import REASONS, RUNNING
 from halfmoon.network import Network
 from halfmoon.recipe import Recipe
-from halfmoon.training.cohort import Cohort
+from halfmoon.training.solver import Solver
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,29 +69,29 @@ class Run(Displayed):
         fit_scale(axes)
 
 
-def finish(cohort: Cohort, seconds: float, accuracies: Array | None = None) -> Run:
-    """The run of a cohort of one."""
+def finish(solver: Solver, seconds: float, accuracies: Array | None = None) -> Run:
+    """The run of a solver of one."""
     (weights, biases), (losses, validation_losses), watch = (
-        cohort.weights(),
-        cohort.losses()[:, 0],
-        cohort.outcomes()[0],
+        solver.weights(),
+        solver.losses()[:, 0],
+        solver.outcomes()[0],
     )
-    layers = [w[0] for w in weights], [b[0] for b in biases], cohort.recipe.activations
-    network = Network(*layers, cohort.training.flat, cohort.training.classes)
+    layers = [w[0] for w in weights], [b[0] for b in biases], solver.recipe.activations
+    network = Network(*layers, solver.training.flat, solver.training.classes)
     return Run(
         network=network,
-        recipe=cohort.recipe,
+        recipe=solver.recipe,
         losses=losses,
-        validation_losses=validation_losses if cohort.validation else None,
+        validation_losses=validation_losses if solver.validation else None,
         stop_reason=REASONS[watch["reason"]],
-        best_epoch=int(watch["kept_epochs"]) - 1 if cohort.validation and watch["kept_epochs"] else None,
-        effective_parameters=None if np.isnan(effective := cohort.effective_parameters[0]) else float(effective),
+        best_epoch=int(watch["kept_epochs"]) - 1 if solver.validation and watch["kept_epochs"] else None,
+        effective_parameters=None if np.isnan(effective := solver.effective_parameters[0]) else float(effective),
         seconds=seconds,
         accuracies=None if accuracies is None else accuracies[0],
-        validation_accuracies=accuracies[1] if accuracies is not None and cohort.validation else None,
-        best_fitness=np.array(cohort.best_fitness[0]) if cohort.best_fitness else None,
-        _rows=len(cohort.training),
-        _memory=cohort.memory(),
+        validation_accuracies=accuracies[1] if accuracies is not None and solver.validation else None,
+        best_fitness=np.array(solver.best_fitness[0]) if solver.best_fitness else None,
+        _rows=len(solver.training),
+        _memory=solver.memory(),
     )
 
 
@@ -104,27 +104,27 @@ def accuracies_of(run: Run | None) -> Array:
     return scores
 
 
-def restore(cohort: Cohort, run: Run) -> None:
-    """Put a cohort of one where `run` stopped."""
+def restore(solver: Solver, run: Run) -> None:
+    """Put a solver of one where `run` stopped."""
     if run.stop_reason == "diverged":
         raise InputError("resume is a run that diverged; pass start=run.network with a lower learning_rate")
     for name in ("optimizer", "dtype", "loss", "train_biases"):
-        if getattr(cohort.recipe, name) != getattr(run.recipe, name):
+        if getattr(solver.recipe, name) != getattr(run.recipe, name):
             raise InputError(f"resume needs the same {name}, {getattr(run.recipe, name)}; or pass start=run.network")
-    if len(cohort.training) != run._rows:
+    if len(solver.training) != run._rows:
         raise InputError(f"resume needs the same {run._rows} rows in x; to train on others, pass start=run.network")
-    if (cohort.validation is None) != (run.validation_losses is None):
+    if (solver.validation is None) != (run.validation_losses is None):
         raise InputError("resume needs the same validation set; to change it, pass start=run.network")
-    for name, array in cohort.memory().items():
+    for name, array in solver.memory().items():
         if array.shape != run._memory[name].shape:
             raise InputError("resume is a run from another kind of processor; pass start=run.network")
         array[...] = run._memory[name]
     validation_losses = np.full_like(run.losses, np.nan) if run.validation_losses is None else run.validation_losses
-    cohort.history = [np.reshape([run.losses, validation_losses], (2, -1, 1, 1))]
-    cohort.best_fitness = [] if run.best_fitness is None else [run.best_fitness.tolist()]
+    solver.history = [np.reshape([run.losses, validation_losses], (2, -1, 1, 1))]
+    solver.best_fitness = [] if run.best_fitness is None else [run.best_fitness.tolist()]
 
-    done, planned, epochs = len(run.losses), int(run._memory["watches"]["last_epoch"][0, 0]), cohort.recipe.epochs
-    cohort.set_limits()
-    cohort.watches["reason"] = RUNNING
+    done, planned, epochs = len(run.losses), int(run._memory["watches"]["last_epoch"][0, 0]), solver.recipe.epochs
+    solver.set_limits()
+    solver.watches["reason"] = RUNNING
     if done >= epochs:
-        cohort.watches["last_epoch"] = planned if done < planned and epochs == run.recipe.epochs else done + epochs
+        solver.watches["last_epoch"] = planned if done < planned and epochs == run.recipe.epochs else done + epochs

@@ -13,7 +13,7 @@ Weights = tuple[list[Array], list[Array]]  # each layer's weights and biases, wi
 
 
 def draw_starts(recipe: Recipe, sizes: tuple[int, ...], seeds: Array) -> Weights:
-    """An evolved start is only a random one here, which its cohort's `evolve` replaces."""
+    """An evolved start is only a random one here, which its solver's `evolve` replaces."""
     weights, biases, init = [], [], recipe.init_range if recipe.evolves else recipe.init
     for m, (inputs, neurons) in enumerate(pairwise(sizes)):
         draw = np.empty((len(seeds), neurons, inputs + 1))  # the last column is the bias

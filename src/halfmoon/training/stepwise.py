@@ -11,17 +11,17 @@ from halfmoon.kernels.neurons import LOSS_CODES
 from halfmoon.kernels.stopping import RUNNING
 from halfmoon.kernels.updates import RULE_CODES
 from halfmoon.recipe import Recipe
-from halfmoon.training.cohort import Cohort, Entrants
 from halfmoon.training.examples import Examples
+from halfmoon.training.solver import Entrants, Solver
 from halfmoon.training.teamwork import Pace
 
 
 def is_direct(recipe: Recipe) -> bool:
-    """Whether each row's step can go straight into the weights. The recipes of a cohort agree on this."""
+    """Whether each row's step can go straight into the weights. The recipes of a solver agree on this."""
     return recipe.optimizer == "sgd" and recipe.batch_size == 1 and not (recipe.momentum or recipe.weight_decay)
 
 
-class Stepwise(Cohort):
+class Stepwise(Solver):
     """A subclass sets `pace` and supplies `take_steps`. The arrays are those of `kernels/job.py`."""
 
     pace: Pace

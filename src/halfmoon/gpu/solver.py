@@ -14,9 +14,9 @@ from halfmoon.gpu.formulas import WARP, Formulas
 from halfmoon.kernels.chance import shuffle_epochs
 from halfmoon.messages import Message, Option
 from halfmoon.recipe import DESCENT, Recipe, parameter_count
-from halfmoon.training.cohort import Entrants
 from halfmoon.training.costs import CYCLES_PER_SECOND
 from halfmoon.training.examples import Examples
+from halfmoon.training.solver import Entrants
 from halfmoon.training.stepwise import Stepwise
 from halfmoon.training.teamwork import Pace
 
@@ -77,11 +77,11 @@ class Card:
 
     def _upload(self, examples: Examples, dtype: str) -> Any:
         arrays = examples.x, examples.t, examples.weights[:, 0] / examples.mean_weight
-        return self.cuda.Rows(*(self.cuda.to_device(np.array(array, dtype, order="C")) for array in arrays))
+        return self.cuda.CardRows(*(self.cuda.to_device(np.array(array, dtype, order="C")) for array in arrays))
 
 
 class CardDescent(Stepwise):
-    """A group is a warp. Each cohort has a stream of its own, so those of several threads share the card."""
+    """A group is a warp. Each solver has a stream of its own, so those of several threads share the card."""
 
     most_records = 1 << 22
 

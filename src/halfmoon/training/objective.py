@@ -15,7 +15,7 @@ from halfmoon.training.examples import Examples
 _CHUNK_COLUMNS = 1024  # of the Jacobian at a time
 
 
-class Surface:
+class Objective:
     """The vector runs layer by layer and neuron by neuron: a neuron's weights, then its bias unless that is frozen."""
 
     def __init__(self, layout: Layout, recipe: Recipe, training: Examples) -> None:

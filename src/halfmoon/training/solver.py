@@ -33,7 +33,7 @@ class Entrants(NamedTuple):
         return cls([recipe], np.zeros(1, int), starts, () if seed is None else [seed])
 
 
-class Cohort(ABC):
+class Solver(ABC):
     """The networks lie in groups of `members`, interleaved; the last group is filled up with idle copies."""
 
     steps_per_epoch = 1
@@ -60,7 +60,7 @@ class Cohort(ABC):
         self.watches["reason"].flat[self.count :] = ~RUNNING
         self.watches["best_loss"] = self.watches["lowest_loss"] = np.inf
         self.watches["tolerance"] = -np.inf
-        Cohort.begin(self)
+        Solver.begin(self)
         self.set_limits()
         self.effective_parameters = np.full(self.count, np.nan)  # only Bayesian regularisation knows
         self.look_in: Callable[[], None] = lambda: None  # the driver's, for an optimizer that cannot pause
