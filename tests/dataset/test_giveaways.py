@@ -145,3 +145,8 @@ def test_other_units_in_a_short_table_or_with_slips(rows, slips):
     table = wavy(rows).assign(y_kPa=lambda t: 1000 * t.y)
     table.loc[slips, "y_kPa"] = 0
     assert inputs_of(table) == ["a", "b", "c"]
+
+
+def test_a_rare_finding_that_settles_the_class_is_an_input():
+    finding = np.where(np.arange(90) % 4 == 0, SORTED.y.map({"A": "crack", "B": "pit"}), None)
+    assert "finding" in inputs_of(SORTED.assign(finding=finding))

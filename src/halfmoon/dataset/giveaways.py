@@ -143,12 +143,13 @@ def _is_copy(field: Field, target: Field, rows: Array, is_related: bool) -> bool
     """Its blanks may be the copy: a cause of failure is given only for what failed."""
     if target.labels and len(rows) >= _FEWEST_ROWS and _same_classes(field.present[rows], target.values[rows]):
         return True
+    is_mostly_blank = field.present[rows].mean() < 0.5
     rows = rows[field.present[rows]]
     if len(rows) < (_FEWEST_ROWS / 2 if is_related else _FEWEST_ROWS):
         return False
     a, b = field.values[rows], target.values[rows]
-    if target.labels or field.labels:
-        return _same_classes(a, b)
+    if target.labels or field.labels:  # a finding that only a few rows have may well settle their class
+        return (is_related or not is_mostly_blank) and _same_classes(a, b)
     steps = np.diff(a)
     is_swept = np.allclose(steps, steps[0])  # a measured target does not rise in even steps
     return (is_related or not is_swept) and _same_quantity(a, b)
