@@ -21,6 +21,9 @@ from sklearn.utils.estimator_checks import check_estimator
 import halfmoon as hm
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+needs_recent_peer = pytest.mark.skipif(
+    "loss" not in neural_network.MLPRegressor().get_params(), reason="scikit-learn's MLP gained loss and weights in 1.7"
+)
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(130, 5)) * (RNG.random((130, 5)) < 0.7)
@@ -72,6 +75,7 @@ SETTINGS = st.fixed_dictionaries(
 )
 
 
+@needs_recent_peer
 @given(
     st.sampled_from(list(PROBLEMS)),
     SETTINGS,
@@ -86,6 +90,7 @@ def test_fit_and_a_warm_start_follow_scikit_learn(problem, settings, early_stopp
         assert_alike(*(one.fit(form(X), y, sample_weight=weights) for one in both), x=form(X))
 
 
+@needs_recent_peer
 @given(st.sampled_from(list(PROBLEMS)), SETTINGS)
 def test_partial_fit_follows_scikit_learn_through_a_pickle(problem, settings):
     both, y = pair(problem, **settings)
@@ -95,6 +100,7 @@ def test_partial_fit_follows_scikit_learn_through_a_pickle(problem, settings):
     assert_alike(*both)
 
 
+@needs_recent_peer
 @pytest.mark.parametrize("problem", ["one output", "poisson", "binary", "classes", "multilabel"])
 def test_lbfgs_finds_the_same_minimum(problem):
     (ours, theirs), y = pair(problem, solver="lbfgs", hidden_layer_sizes=(), alpha=1, tol=1e-8)
@@ -102,6 +108,7 @@ def test_lbfgs_finds_the_same_minimum(problem):
     assert not hasattr(ours, "partial_fit")
 
 
+@needs_recent_peer
 @pytest.mark.parametrize("name", ["MLPRegressor", "MLPClassifier"])
 def test_the_signatures_are_the_same(name):
     def described(function):
@@ -155,7 +162,7 @@ def test_warnings_float32_and_many_rows():
 
 
 def test_sparse_input_is_never_dense_all_at_once():
-    x = sparse.random_array((20_000, 1000), density=0.002, rng=0, format="csr")
+    x = sparse.random(20_000, 1000, density=0.002, random_state=np.random.default_rng(0), format="csr")
     estimator = hm.MLPRegressor(hidden_layer_sizes=4, max_iter=1).fit(x[:500], np.ones(500))
     tracemalloc.start()
     estimator.fit(x, np.ones(20_000)).predict(x)

@@ -15,7 +15,7 @@ from halfmoon.export import FORMATS, export
 from halfmoon.model.ensemble import Ensemble
 from halfmoon.model.heads import Classes, Quantities
 from halfmoon.model.schema import BLANK, Category, Quantity, Schema
-from halfmoon.model.transforms import Encoding, Transform, ramp_encoding
+from halfmoon.model.transforms import Encoding, Ramps, Transform, number_columns, smooth_encoding
 from halfmoon.options.exporting import FORMAT_NAMES
 
 LABELS = ['it\'s "so"', "合格 */ %} ??/ $x$ | *", "=a\\b"]
@@ -58,7 +58,9 @@ def by_hand(head, activations, networks=1):
     )
     schema, rng = Schema(columns, (4,), True, 5), np.random.default_rng(1)
     wave = Wave(np.array([2, 3]), np.array([0.7, 30]))
-    encoding = Encoding([*ramp_encoding(columns, schema.inputs(values), 3).transforms, wave])
+    inputs = schema.inputs(values)
+    ramps = Ramps.learn(inputs, number_columns(columns), 3)
+    encoding = Encoding([*smooth_encoding(columns, inputs).transforms, ramps, wave])
     sizes = [len(encoding), *[4] * (len(activations) - 1), head.width]
     shapes = list(zip(sizes[1:], sizes, strict=False))
     members = [

@@ -138,7 +138,10 @@ def test_both_languages_say_the_same_things(package):
     def blanks(language):
         words = tomllib.loads((files(package) / "templates" / f"{language}.toml").read_text(encoding="utf-8"))
         return {
-            (part, key): set(re.findall("{.*?}", text)) for part, texts in words.items() for key, text in texts.items()
+            (part, key): set(re.findall("{.*?}", text))
+            for part, texts in words.items()
+            for key, text in texts.items()
+            if not key.endswith("_one")  # English singulars
         }
 
     assert blanks("en") == blanks("zh")

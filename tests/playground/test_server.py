@@ -19,7 +19,7 @@ def with_client(work):
 
 
 def test_it_listens_on_loopback_alone(server):
-    listening = [one.laddr for one in psutil.Process(server[1].pid).net_connections() if one.status == "LISTEN"]
+    listening = [one.laddr for one in psutil.net_connections() if (one.pid, one.status) == (server[1].pid, "LISTEN")]
     assert listening == [("127.0.0.1", urlsplit(server[0]).port)]
 
 

@@ -132,8 +132,10 @@ class Page:
             for axes in panels:
                 fix_ticks(axes)
             figure.savefig(svg, **_SVG)
-            fonts = b"font-family: 'DejaVu Sans', Verdana, 'Microsoft YaHei', 'PingFang SC', sans-serif"
-            self._files[f"{name}.svg"] = re.sub(rb"font-family: 'DejaVu Sans'[^;\"]*", fonts, svg.getvalue())
+            fonts = b"'DejaVu Sans', Verdana, 'Microsoft YaHei', 'PingFang SC', sans-serif"
+            self._files[f"{name}.svg"] = re.sub(
+                rb"(?:(?<=font-family: )|(?<=px ))'DejaVu Sans'[^;\"]*", fonts, svg.getvalue()
+            )
             if self._png and not any("Glyph" in warning for warning in caught):
                 figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 1})
                 self._files[f"{name}.png"] = png.getvalue()
