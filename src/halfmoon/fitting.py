@@ -20,10 +20,11 @@ from halfmoon.options.fitting import CLASSIFICATION, Fitting, Roles
 from halfmoon.options.reading import Reading
 from halfmoon.recipe import Recipe
 from halfmoon.search import Brief, Folds, Observations, SearchResult, presets, search
+from halfmoon.search.candidates import fold_count
 from halfmoon.tables.examples import read_examples
 
-SEARCH_FOLDS = 5
 _MOST_PERIODS, _ROWS_IN_PERIOD = 60, 100
+_LATEST_SHARE = 0.2
 
 
 def read_dataset(x: Any, y: Any = None, **options: Any) -> Dataset:
@@ -80,13 +81,13 @@ class Fitter:
 
     def _folds(self, part: Array) -> Folds:
         """A few long periods, such as months, hold too little time to choose by. Time then only sets the intervals."""
-        splitter = self.splitter.within(part)
+        splitter, count = self.splitter.within(part), fold_count(len(part), self.brief.options)
         if self.brief.options.preset:
             return Folds([splitter.hold_out(presets.VALIDATION_SHARE)])
         if self.dataset.clock and len(np.unique(splitter.keys)) <= min(_MOST_PERIODS, len(part) / _ROWS_IN_PERIOD):
             shuffled = replace(self.dataset, clock=None).splitter(self.brief.options.seed).within(part)
-            return Folds(shuffled.folds(SEARCH_FOLDS), splitter.hold_out(1 / SEARCH_FOLDS))
-        return Folds(splitter.folds(SEARCH_FOLDS))
+            return Folds(shuffled.folds(count), splitter.hold_out(_LATEST_SHARE))
+        return Folds(splitter.folds(count))
 
     def fit(self, part: Array, monitor: Monitor, threads: int | None = None) -> SearchResult:
         found = search(self.observe(part), self._folds(part), self.brief, monitor, threads)

@@ -29,6 +29,7 @@ def test_a_target_over_many_decades_has_a_small_relative_error():
     model, fresh = fitted(make, 200)
     assert np.abs(model.predict(fresh) / fresh.y - 1).mean() < 0.06
     assert model.predict_interval(fresh)[0].min() > 0
+    assert model.predict({"a": 5, "b": 0.5})[0] < 100 * fresh.y.max()  # a stray input is not exponentiated
 
 
 def test_a_target_that_was_never_negative_stays_so():

@@ -20,7 +20,7 @@ from halfmoon.model.transforms import FLAT, scales
 from halfmoon.options.fitting import CLASSIFICATION, REGRESSION
 from halfmoon.program import Matrix
 
-_LARGEST_EXPONENT = 300.0
+_HEADROOM = 0.5  # on a log scale, above the highest target that trained
 
 
 class Head(ABC):
@@ -124,6 +124,12 @@ class Quantities(Head):
         return bool(self.is_log.any())
 
     @cached_property
+    def _ceilings(self) -> Array:
+        """Past these the exponential goes on as its tangent, or one stray input could give any number at all."""
+        highest = np.array([column.high for column in self.columns]) + self.shifts
+        return np.asarray(np.log(np.where(self.is_log & (highest > 0), highest, 1)) + _HEADROOM)
+
+    @cached_property
     def _has_floor(self) -> bool:
         return bool((self.floors > -FLAT).any())
 
@@ -135,7 +141,8 @@ class Quantities(Head):
     def decode(self, outputs: Matrix) -> Matrix:
         y = outputs * self.spreads + self.centres
         if self._has_log:
-            grown = np.exp(np.minimum(y, _LARGEST_EXPONENT)) - self.shifts
+            within = np.minimum(y, self._ceilings)
+            grown = np.exp(within) * (1 + y - within) - self.shifts
             y = grown if self.is_log.all() else np.where(self.is_log, grown, y)
         return np.maximum(y, self.floors) if self._has_floor else y
 

@@ -17,6 +17,8 @@ EFFORTS = {"quick": 0.35, "normal": 1.0, "thorough": 5.0}
 CYCLES_PER_SECOND = 8e9  # of the budget, on two cores with AVX2
 _NETWORKS_IN_BUDGET = {"quick": 0.8, "normal": 1, "thorough": 2.4}  # beside those of a normal search
 _FEW_INPUTS = 8
+FOLDS = 5
+_TINY = 250  # rows
 _LEAST_SECONDS = 0.9  # with less, a small table could not afford second-order training
 _FEWEST_EPOCHS = 10  # a shape that cannot be given as many is left out, unless it is among the first two
 
@@ -41,15 +43,21 @@ class _Suggestion(NamedTuple):
 RIDGE = Candidate("plain", Recipe(hidden=(), optimizer="lm"))
 
 
+def fold_count(rows: int, options: Fitting) -> int:
+    """In a tiny table a fifth of the rows is too much for a network to go without."""
+    return 2 * FOLDS if rows < _TINY and options.effort != "quick" else FOLDS
+
+
 def budget(rows: int, options: Fitting) -> float:
     """In cycles. At normal effort under two seconds for 1,000 rows, and no more than 45 for any number."""
     seconds = EFFORTS[options.effort] * min(max(1.65 * (rows / 1000) ** 0.78, 1.5), 45)
+    seconds *= fold_count(rows, options) / FOLDS
     return CYCLES_PER_SECOND * min(max(seconds, _LEAST_SECONDS), 0.7 * (options.time_limit or float("inf")))
 
 
-def allowance(allowed: float, screening_folds: int, effort: str) -> float:
-    """For one network. A normal search screens nine candidates, brings four to five folds, and trains five more."""
-    networks = 9 * screening_folds + 4 * (5 - screening_folds) + 5
+def allowance(allowed: float, screening_folds: int, folds: int, effort: str) -> float:
+    """For one network. A normal search screens nine candidates, brings four to every fold, and trains five more."""
+    networks = 9 * screening_folds + 4 * (folds - screening_folds) + 5
     return allowed / (networks * _NETWORKS_IN_BUDGET[effort])
 
 

@@ -79,7 +79,9 @@ class _Search:
         self.end = trainer.spent + allowed
         self.end_of_folds = trainer.spent + allowed * (_SHARE_FOR_FOLDS if self.keeps_folds else _SHARE_IF_REFITTED)
         self.screening_folds = min(-(-_SCREENING_ROWS // len(self.folds[0].held_out)), len(self.folds))
-        self.candidates = self._candidates(allowance(allowed, self.screening_folds, brief.options.effort))
+        self.candidates = self._candidates(
+            allowance(allowed, self.screening_folds, len(self.folds), brief.options.effort)
+        )
 
     def _contest(self, head: Head) -> Contest:
         t = head.encode(self.observations.targets).astype(self.dtype)

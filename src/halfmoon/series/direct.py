@@ -6,12 +6,13 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.dataset.splits import RandomSplitter
-from halfmoon.fitting import SEARCH_FOLDS, brief_from
+from halfmoon.fitting import brief_from
 from halfmoon.model import Model
 from halfmoon.monitor import Monitor
 from halfmoon.narx import Windows
 from halfmoon.program import Matrix, affine
 from halfmoon.search import Observations, search
+from halfmoon.search.candidates import FOLDS
 from halfmoon.series.patterns import Pattern
 from halfmoon.series.plan import ForecastPlan
 from halfmoon.series.record import Signals
@@ -97,7 +98,7 @@ def fit_direct(
     level, features = features_of(taps, has_trend, read_taps(taps, signals, rows, steps))
     names = [f"x{k + 1}" for k in range(features.shape[1])]
     stretches = np.unique((rows - rows.min()) * _STRETCHES // (np.ptp(rows) + 1), return_inverse=True)[1]
-    folds = RandomSplitter(stretches, np.zeros_like(stretches), plan.options.seed).folds(SEARCH_FOLDS)
+    folds = RandomSplitter(stretches, np.zeros_like(stretches), plan.options.seed).folds(FOLDS)
     brief = brief_from({"effort": "normal" if plan.work > 1 else "quick", "seed": plan.options.seed} | plan.pinned)
     found = search(Observations.of_arrays(features, signals.truth[rows] - level, names, ["y"]), folds, brief, monitor)
     return Direct(taps, has_trend, replace(found.model, intervals=(), domain=None))
