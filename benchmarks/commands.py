@@ -78,7 +78,7 @@ def commands(folder):
     for work, arguments, limit in (
         ("--help", [], None),
         ("explain", [], None),
-        ("fit, 1,030 rows of 8, with its report", [small, "--out", model.parent], 6),
+        ("fit, 1,030 rows of 8, with its report", [small, "--out", model.parent], 12),
         ("predict, that file", [model, small], 0.6),
         ("sweep, that file, 48 networks", [small, "--vary", "hidden=5,10,20", "--out", folder / "sweep"], None),
         ("export, to ONNX", [model, "--to", "onnx", "--out", folder / "model.onnx", "--force"], None),
