@@ -181,9 +181,9 @@ def command_for(step: WorkedStep) -> str:
         return " ".join(f'"[{"; ".join(lines)}]"' for lines in rows)
 
     *hidden, output = (layer.activation for layer in step.layers)
+    activation = f" --activation {','.join(hidden)}" if hidden else ""
     return (
-        f"halfmoon explain --rate {step.rate!r} --loss {step.loss} --output {output}"
-        + f" --activation {','.join(hidden)}" * bool(hidden)
-        + f" --input {typed(step.p)} --target {typed(step.t)}"
-        + f" --weights {typed(*(one.W for one in step.layers))} --biases {typed(*(one.b for one in step.layers))}"
+        f"halfmoon explain --rate {step.rate!r} --loss {step.loss} --output {output}{activation}"
+        f" --input {typed(step.p)} --target {typed(step.t)}"
+        f" --weights {typed(*(one.W for one in step.layers))} --biases {typed(*(one.b for one in step.layers))}"
     )

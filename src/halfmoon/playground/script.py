@@ -36,12 +36,12 @@ def _recipe(side: Side, epochs: float) -> list[str]:
 
 
 def _training(side: Side, seed: int) -> list[str]:
-    paced = side.networks[seed]
-    if paced.steps and paced.epochs.is_integer():
+    shown = side.networks[seed]
+    if shown.steps and shown.epochs.is_integer():
         return [f"network = hm.train(x, t, recipe, seed={seed}, threads=1).network"]
     return [
-        f"# The page is at epoch {paced.epochs:.4g}. For whole epochs, use hm.train(x, t, recipe).network.",
-        f"network = hm.train_steps(x, t, recipe, steps={paced.steps}, seed={seed})",
+        f"# The page is at epoch {shown.epochs:.4g}. For whole epochs, use hm.train(x, t, recipe).network.",
+        f"network = hm.train_steps(x, t, recipe, steps={shown.steps}, seed={seed})",
     ]
 
 
@@ -63,10 +63,10 @@ def _results(problem: Problem, side: Side) -> list[str]:
 
 def script(problem: Problem, side: Side, seed: int) -> str:
     """It takes the steps taken so far, and prints the page's losses and score."""
-    paced = side.networks[seed]
-    if paced.state == "diverged":
-        run = [f"run = hm.train(x, t, recipe, seed={seed}, threads=1)", "print(run.stop_reason, run.losses)"]
+    shown = side.networks[seed]
+    if shown.state == "diverged":
+        training = [f"run = hm.train(x, t, recipe, seed={seed}, threads=1)", "print(run.stop_reason, run.losses)"]
     else:
-        run = [*_training(side, seed), "", *_results(problem, side)]
+        training = [*_training(side, seed), "", *_results(problem, side)]
     imports = ["import halfmoon as hm", "import numpy as np"]
-    return "\n".join([*imports, "", *_data(problem, side), "", *_recipe(side, paced.epochs), *run, ""])
+    return "\n".join([*imports, "", *_data(problem, side), "", *_recipe(side, shown.epochs), *training, ""])

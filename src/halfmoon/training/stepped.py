@@ -90,8 +90,8 @@ def train_steps(x: ArrayLike, t: ArrayLike, recipe: Recipe, *, steps: int, seed:
     checks.choice("optimizer", recipe.optimizer, PAUSABLE)
     steps, seed = checks.whole("steps", steps, 0), checks.whole("seed", seed, 0, checks.LARGEST_SEED)
     training, _ = prepare(x, t, None, None, [recipe])
-    paced = SteppedRun(recipe, seed, training, training)
-    while paced.state == "running" and paced.steps < steps:
-        paced._advance(steps, _SLICE_SECONDS)
-    paced.network.flat = training.flat
-    return paced.network
+    run = SteppedRun(recipe, seed, training, training)
+    while run.state == "running" and run.steps < steps:
+        run._advance(steps, _SLICE_SECONDS)
+    run.network.flat = training.flat
+    return run.network
