@@ -66,10 +66,12 @@ def files(folder):
         evaluation = hm.evaluate(table(rows, 9), effort="quick", progress=False)
         yield Line("report", f"{rows:,} rows", seconds(partial(evaluation.write_report, folder / "report.html")))
     weights = sum(matrix.size for network in evaluation.model.networks for matrix in network.weights)
-    for to in FORMATS:
-        yield Line(
-            "export", f"{to}, {weights:,} weights", seconds(partial(export, evaluation.model, to, folder / "net.out"))
-        )
+    for to, form in FORMATS.items():
+        write = partial(export, evaluation.model, to, folder / f"net{form.suffix}")
+        try:
+            yield Line("export", f"{to}, {weights:,} weights", seconds(write))
+        except hm.InputError as refusal:  # an ensemble is too long for an equation
+            print(f"export, {to}: {refusal}", file=sys.stderr)
 
 
 def commands(folder):
