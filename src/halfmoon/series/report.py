@@ -19,7 +19,7 @@ from halfmoon.series.evaluation import SeriesEvaluation, TargetScores
 _MOST_TARGETS, _MOST_SERIES, _MOST_LAGS, _MOST_ROWS = 6, 3, 12, 48
 _MOST_POINTS = 3000
 _PAST_FORECASTS = 8
-_BASELINE_STYLES: dict[str, Any] = {"last value": ":", "last season": "--", "mean": (0, (1, 3)), "linear": "-."}
+_BASELINE_STYLES: dict[str, Any] = {"last value": ":", "last season": "--", "mean": (0, (8, 3)), "linear": "-."}
 
 
 def write_report(evaluation: SeriesEvaluation, path: Path, language: str) -> None:
@@ -135,7 +135,7 @@ def _draw_steps(axes: Axes, page: Page, outcome: TargetScores, language: str) ->
     for name in outcome.by_step:
         style, colour = _BASELINE_STYLES.get(name, "-"), BLUE if name == "model" else GREY
         label, marker = account.NAMES[name].worded(language), "o" if len(errors) < 16 else ""
-        axes.plot(errors["step"], errors[name], style, color=colour, marker=marker, markersize=3, label=label)
+        axes.plot(errors["step"], errors[name], linestyle=style, color=colour, marker=marker, markersize=3, label=label)
     axes.set(xlabel=page.say("axis.step"), ylabel="MAE", ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
