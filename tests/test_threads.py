@@ -1,6 +1,7 @@
 import os
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from threadpoolctl import threadpool_info
@@ -40,17 +41,31 @@ def test_cores_follows_a_change_of_affinity():
     assert cores() == before
 
 
-def test_overlapping_calls_keep_blas_on_one_thread_and_then_free_it():
-    def counts():
-        return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
+def blas_threads():
+    return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
 
+
+def test_any_thread_can_hold_blas_to_one_thread_after_another_has():
+    def held():
+        with one_blas_thread([hm.Recipe(optimizer="lm")]):
+            return set(blas_threads())
+
+    assert held() == {1}
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(held).result() == {1}
+        assert held() == {1}
+    assert blas_threads() == before
+
+
+def test_overlapping_calls_keep_blas_on_one_thread_and_then_free_it():
     hm.train(*hm.xor(), hm.Recipe(optimizer="lm", epochs=1))
-    before, (first, second) = counts(), [one_blas_thread([hm.Recipe(optimizer="lm")]) for _ in range(2)]
+    before, (first, second) = blas_threads(), [one_blas_thread([hm.Recipe(optimizer="lm")]) for _ in range(2)]
     first.__enter__()
     with second:
         first.__exit__(None, None, None)
-        assert set(counts()) == {1}
-    assert counts() == before
+        assert set(blas_threads()) == {1}
+    assert blas_threads() == before
 
 
 def test_work_that_is_already_shared_out_starts_no_more_threads():

@@ -1,9 +1,9 @@
 """Which family of optimizers trains a recipe."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -50,18 +50,29 @@ def _libraries() -> Any:
     return ThreadpoolController()
 
 
+def _on_a_passing_thread(change: Callable[[], Any]) -> Any:
+    """While the thread that set OpenBLAS's limit lives, threadpoolctl 3.8 ignores every other thread's changes."""
+    results = []
+    passing = threading.Thread(target=lambda: results.append(change()))
+    passing.start()
+    passing.join()
+    return results[0]
+
+
 @contextmanager
 def one_blas_thread(recipes: list[Recipe]) -> Iterator[None]:
     """NumPy's and SciPy's BLAS each keep threads spinning, which would fight each other and ours for the cores."""
     if all(recipe.optimizer in DESCENT for recipe in recipes):
         yield
         return
+    limit_to_one = partial(_libraries().limit, limits=1, user_api="blas")
     with _TURN:  # calls on several threads overlap, so the first sets the limit and the last lifts it
-        _limits.append(_limits[0] if _limits else _libraries().limit(limits=1, user_api="blas"))
+        _limits.append(_limits[0] if _limits else _on_a_passing_thread(limit_to_one))
     try:
-        yield
+        with limit_to_one():  # for a BLAS that keeps a limit for each thread
+            yield
     finally:
         with _TURN:
             limit = _limits.pop()
             if not _limits:
-                limit.restore_original_limits()
+                _on_a_passing_thread(limit.restore_original_limits)
