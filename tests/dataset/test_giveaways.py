@@ -125,13 +125,22 @@ PASSED = np.arange(300) % 2
     [
         np.where(np.arange(300) < 3, 1 - PASSED, PASSED),
         np.where(PASSED, "x", None),
+        np.where(PASSED, 1, np.nan),
         np.where(PASSED, None, ["crack", "leak", "burn"] * 100),
     ],
-    ids=["with slips", "as a mark", "as a cause of failure"],
+    ids=["with slips", "as a mark", "as a 1", "as a cause of failure"],
 )
 def test_the_classes_again_with_slips_or_as_blanks(copy):
     with pytest.raises(Doubt, match="'z' is the target"):
         inputs_of(noise(300).assign(z=copy, y=np.array(["fail", "pass"])[PASSED]))
+
+
+def test_a_missing_measurement_is_a_sign_but_a_number_for_the_rare_class_alone_is_a_question():
+    is_rare, amounts = np.arange(300) % 10 < 3, np.random.default_rng(0).integers(1, 6, 300)
+    table = noise(300).assign(y=np.where(is_rare, "fail", "pass"))
+    assert "z" in inputs_of(table.assign(z=np.where(is_rare, np.nan, amounts)))
+    with pytest.raises(Doubt, match="'z' is the target"):
+        inputs_of(table.assign(z=np.where(is_rare, amounts, np.nan)))
 
 
 @pytest.mark.parametrize("prefix", [None, "y"])

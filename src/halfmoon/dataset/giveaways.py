@@ -140,10 +140,16 @@ def _marks_its_class(field: Field, target: Field, rows: Array) -> bool:
 
 
 def _is_copy(field: Field, target: Field, rows: Array, is_related: bool) -> bool:
-    """Its blanks may be the copy: a cause of failure is given only for what failed."""
-    if target.labels and len(rows) >= _FEWEST_ROWS and _same_classes(field.present[rows], target.values[rows]):
-        return True
+    """Its blanks may be the copy: a cause or a cost of failure is given only for what failed.
+
+    A number that most rows have is a measurement, and its absence is a fair sign.
+    """
     is_mostly_blank = field.present[rows].mean() < 0.5
+    is_measurement = field.kind == "number" and not is_mostly_blank and len(distinct(field.values[rows])) > 1
+    may_be_outcome = is_related or not is_measurement
+    has_classes = target.labels and len(rows) >= _FEWEST_ROWS
+    if may_be_outcome and has_classes and _same_classes(field.present[rows], target.values[rows]):
+        return True
     rows = rows[field.present[rows]]
     if len(rows) < (_FEWEST_ROWS / 2 if is_related else _FEWEST_ROWS):
         return False
