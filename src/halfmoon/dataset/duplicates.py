@@ -7,6 +7,7 @@ specimen. Replicates of a design do not, since a new row will repeat one of its 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from halfmoon.checks import Array
 from halfmoon.dataset.fields import Field, distinct, spaced
@@ -22,9 +23,11 @@ _HUGE = 0.1  # of the rows. New rows will repeat a point that is this common
 _NEAR = 0.3  # of the distance to the next specimen
 _MOST_READINGS = 40  # of one specimen, among nearly equal rows
 _CLUMPED = 0.3  # of the rows
+_FIRST_PROBES = 50  # rows, which are enough to show that most tables have no clumps
 _MOST_INPUTS = 200  # to measure nearness by
 _MOST_INPUTS_TO_WEIGH = 30  # among more, one that wanders hides no clump
 _TREE_INPUTS = 6  # a tree finds neighbours quickly only in so few dimensions
+_LEAF = 64  # points. A search for forty neighbours gains nothing from smaller leaves
 _MOST_PAIRS = 1e9  # rows times rows times inputs, for a search in more
 
 
@@ -109,10 +112,13 @@ def _are_replicates(inputs: list[Field], target: Field, rows: Array, settings: A
 def _positions(field: Field, rows: Array) -> Array:
     """From 0 to 1 by deciles, so that no long tail crowds the rest."""
     values = field.values[rows]
-    if np.isnan(values).all():
+    known = np.sort(spaced(values, 20_000))
+    known = known[~np.isnan(known)]
+    if not len(known):
         return np.zeros(len(rows))
-    deciles = np.unique(np.nanquantile(values, np.linspace(0, 1, 11)))
-    return np.nan_to_num(np.interp(values, deciles, np.linspace(0, 1, len(deciles))), nan=0.5)
+    deciles = np.unique(known[np.arange(11) * (len(known) - 1) // 10])
+    positions = np.interp(values, deciles, np.arange(len(deciles)) / max(len(deciles) - 1, 1))
+    return np.where(np.isnan(values), 0.5, positions)
 
 
 def _near_duplicates(inputs: list[Field], rows: Array) -> Array | None:
@@ -120,15 +126,17 @@ def _near_duplicates(inputs: list[Field], rows: Array) -> Array | None:
     inputs, generator = inputs[:: len(inputs) // _MOST_INPUTS + 1], np.random.default_rng(0)
     if len(rows) < 20 or len(inputs) < 2:
         return None
-    points = np.column_stack([_positions(field, rows) for field in inputs])
+    points = np.array([_positions(field, rows) for field in inputs]).T
     is_large = len(rows) ** 2 * len(inputs) > _MOST_PAIRS and len(inputs) > _TREE_INPUTS
     projection = generator.normal(size=(len(inputs), _TREE_INPUTS)) if is_large else np.eye(len(inputs))
     count = min(_MOST_READINGS, len(rows) // 4) + 1
 
-    def share_in_clumps(tree: KDTree) -> float:
-        return float(np.mean(_clump_sizes(tree.query(spaced(tree.data, 300), count)[0]) > 1))
+    def share_in_clumps(tree: KDTree, probes: int = 300) -> float:
+        return float(np.mean(_clump_sizes(tree.query(spaced(tree.data, probes), count)[0]) > 1))
 
-    tree = KDTree(points @ projection, balanced_tree=False)
+    tree = KDTree(points @ projection, _LEAF, balanced_tree=False, compact_nodes=False)
+    if share_in_clumps(tree, _FIRST_PROBES) < _CLUMPED / 5:
+        return None
     excess = share_in_clumps(tree) - _CLUMPED
     if excess < 0 or excess < share_in_clumps(KDTree(generator.permuted(points, axis=0) @ projection)):
         return None
@@ -153,8 +161,8 @@ def _steady(measured: list[Field], rows: Array) -> list[Field]:
     if not 2 < len(measured) <= _MOST_INPUTS_TO_WEIGH:
         return measured
     points = np.column_stack([_positions(field, rows[:_SAMPLE]) for field in measured])
-    probes = spaced(points, 300)
-    nearest = KDTree(points).query(probes, 2)[1][:, 1]
+    probes = spaced(points, _FIRST_PROBES)
+    nearest = cdist(probes, points, "sqeuclidean").argpartition(1)[:, 1]
     gaps = np.median(abs(probes - points[nearest]), axis=0)
     usual = np.median(gaps)
     return [field for field, gap in zip(measured, gaps, strict=True) if gap <= 10 * usual or not usual]

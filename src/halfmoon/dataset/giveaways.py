@@ -109,14 +109,21 @@ def _rounding(values: Array) -> float:
     return 0.0
 
 
+def _rank_gaps(a: Array, b: Array) -> Array:
+    """How far each row is from its place if one rose with the other, or fell."""
+    a_ranks, b_ranks = a.argsort().argsort(), b.argsort().argsort()
+    return np.asarray(min(abs(a_ranks - b_ranks), abs(a_ranks + b_ranks - len(a) + 1), key=np.sum))
+
+
+def _ranks_agree(a: Array, b: Array) -> bool:
+    return bool(np.count_nonzero(_rank_gaps(a, b) > 0.1 * len(a)) <= len(a) / 2)
+
+
 def _same_quantity(a: Array, b: Array) -> bool:
     """Whether one is the other in other units, to within the rounding of their digits."""
-    if min(len(np.unique(a)), len(np.unique(b))) < 3:
+    if not _ranks_agree(spaced(a, 200), spaced(b, 200)) or min(len(np.unique(a)), len(np.unique(b))) < 3:
         return False
-    a_ranks, b_ranks = a.argsort().argsort(), b.argsort().argsort()
-    gaps = min(abs(a_ranks - b_ranks), abs(a_ranks + b_ranks - len(a) + 1), key=np.sum)  # rising, or falling
-    if np.median(gaps) > 0.1 * len(a):
-        return False
+    gaps = _rank_gaps(a, b)
     is_typical = gaps <= np.quantile(gaps, 1 - 2 * _SLIPS, method="higher")  # so that no slip tilts the line
     a_step, b_step = _rounding(a), _rounding(b)
     with np.errstate(all="ignore"):
@@ -139,26 +146,29 @@ def _marks_its_class(field: Field, target: Field, rows: Array) -> bool:
     return any(_same_classes(field.values[rows], target.values[rows] == k) for k in named)
 
 
+def _is_swept(values: Array) -> bool:
+    """A measured target does not rise in even steps."""
+    steps = np.diff(values)
+    return bool(np.allclose(steps, steps[0]))
+
+
 def _is_copy(field: Field, target: Field, rows: Array, is_related: bool) -> bool:
     """Its blanks may be the copy: a cause or a cost of failure is given only for what failed.
 
     A number that most rows have is a measurement, and its absence is a fair sign.
     """
     is_mostly_blank = field.present[rows].mean() < 0.5
-    is_measurement = field.kind == "number" and not is_mostly_blank and len(distinct(field.values[rows])) > 1
-    may_be_outcome = is_related or not is_measurement
-    has_classes = target.labels and len(rows) >= _FEWEST_ROWS
-    if may_be_outcome and has_classes and _same_classes(field.present[rows], target.values[rows]):
-        return True
+    if target.labels and len(rows) >= _FEWEST_ROWS:
+        is_measurement = field.kind == "number" and not is_mostly_blank and len(distinct(field.values[rows])) > 1
+        if (is_related or not is_measurement) and _same_classes(field.present[rows], target.values[rows]):
+            return True
     rows = rows[field.present[rows]]
     if len(rows) < (_FEWEST_ROWS / 2 if is_related else _FEWEST_ROWS):
         return False
     a, b = field.values[rows], target.values[rows]
     if target.labels or field.labels:  # a finding that only a few rows have may well settle their class
         return (is_related or not is_mostly_blank) and _same_classes(a, b)
-    steps = np.diff(a)
-    is_swept = np.allclose(steps, steps[0])  # a measured target does not rise in even steps
-    return (is_related or not is_swept) and _same_quantity(a, b)
+    return _same_quantity(a, b) and (is_related or not _is_swept(a))
 
 
 def why_copy(field: Field, target: Field, rows: Array) -> Message | None:

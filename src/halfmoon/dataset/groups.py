@@ -24,8 +24,8 @@ class Grouping(NamedTuple):
 def row_codes(columns: Iterable[Array]) -> Array:
     """Numbers from 0, equal for rows that are equal in every column."""
     hashes = np.zeros(1, np.uint64)
-    for column in columns:
-        hashes = hashes * np.uint64(0x100000001B3) + pd.util.hash_array(np.nan_to_num(column + 0.0, nan=1e300))
+    for column in columns:  # fmin gives every NaN the same bits, and adding 0 does so for -0
+        hashes = hashes * np.uint64(0x100000001B3) + pd.util.hash_array(np.fmin(column + 0.0, 1e300))
     return np.asarray(pd.factorize(hashes)[0])
 
 

@@ -1,6 +1,7 @@
 """What a column's name suggests, in English or Chinese. The column's values must then bear it out."""
 
 import re
+from functools import lru_cache
 
 from halfmoon.tables import cells
 
@@ -56,6 +57,7 @@ RUNNING_TIME = _pattern(
 )
 
 
+@lru_cache(maxsize=1000)
 def words(name: str) -> str:
     """subjectID, subject_id and "Subject ID" are the same two words."""
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", cells.tidy(name))

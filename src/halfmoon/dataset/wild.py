@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from halfmoon.checks import Array
-from halfmoon.dataset.fields import Field, distinct
+from halfmoon.dataset.fields import Field, distinct, spaced
 from halfmoon.errors import Doubt
 from halfmoon.messages import Cell, Message, Option, listed
 from halfmoon.tables.table import Table
@@ -73,7 +73,8 @@ def _far_rows(values: Array) -> Array:
     known = values[~np.isnan(values)]
     if len(known) < 10:
         return _slipped_row(values)
-    centre, most = np.median(known[:: len(known) // 10_000 + 1]), 1 + min(len(known) // 50, 100)
+    sample, most = np.sort(spaced(known, 10_000)), 1 + min(len(known) // 50, 100)
+    centre = (sample[len(sample) // 2] + sample[(len(sample) - 1) // 2]) / 2  # the median
     distances = np.abs(known - centre)
     if len(distances) > 2000:
         distances = np.partition(distances, -2000)[-2000:]

@@ -55,6 +55,9 @@ class Range(NamedTuple):
 
 def as_numbers(column: Row, point: str | None) -> Array | None:
     """The column as an array of numbers, if each cell is missing or is one: as text, plainly spelled with `point`."""
+    with suppress(TypeError, ValueError):  # most often every cell is such a text, which needs no look at each
+        if point == "." and "." in (spelling := "".join(column)) and re.fullmatch("[-+0-9eE .]*", spelling):
+            return np.fromiter(map(float, column), float, len(column))
     values = [np.nan if cell is None or cell in MISSING_SPELLINGS else cell for cell in column]
     texts = [cell for cell in values if isinstance(cell, str)]
     spelling = "".join(texts)
@@ -99,13 +102,13 @@ class Sheet:
         padded = zip_longest(range(width), *self.rows[first:], fillvalue="")
         columns = {}
         for c, *column in islice(padded, width):
-            if cells.ErrorValue in map(type, column):
+            if not self.delimiter and cells.ErrorValue in map(type, column):
                 column = ["" if isinstance(cell, cells.ErrorValue) else cell for cell in column]
             values = as_numbers(column, point) if c in numeric else None
             if values is None:
                 values = np.array([None if cell == "" else cell for cell in column], object)
-            columns[c] = pd.Series(values, index, values.dtype, copy=False)
-        return pd.DataFrame(columns, copy=False)
+            columns[c] = pd.Series(values, index, object) if values.dtype == object else values  # or pandas retypes it
+        return pd.DataFrame(columns, index, copy=False)
 
     def cells(self, rows: Array, columns: list[int]) -> Iterator[list[list[Any]]]:
         """These cells as they are written, some rows at a time. `rows` are in order."""

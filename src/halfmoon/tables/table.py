@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -52,8 +53,12 @@ class Table:
         own = len(self.names) - self.joined
         return (self.apart, c - own) if self.apart and c >= own else (self, c)
 
+    @cached_property
+    def _columns(self) -> list[pd.Series]:
+        return [column for _, column in self.frame.items()]
+
     def column(self, c: int) -> pd.Series:
-        return self.frame.iloc[:, c]
+        return self._columns[c]
 
     def written(self, columns: list[int], rows: Any = slice(None)) -> Iterator[list[list[Any]]]:
         """These of its own columns as the file has them, some rows at a time. `rows` are in order."""

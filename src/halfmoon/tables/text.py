@@ -36,6 +36,7 @@ _SEPARATORS = {
     "|": Message("bars"),
     " ": Message("spaces"),
 }
+_PERFECT_FIT = 1.5
 _END = "\x04"  # a line after the last, which an open quote swallows
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)""", re.IGNORECASE)
 
@@ -99,7 +100,7 @@ def _fit_of(delimiter: str, lines: list[str]) -> float:
     sound = max(1 - len(joined) / max(len(sample), 1), 0)
     fit = sound * count / len(rows[len(rows) // 2 :])
     if all(len(row) == width for row in rows):  # the header agrees
-        fit *= 1.5
+        fit *= _PERFECT_FIT
     if width == 1:
         return 0.7 * fit
     return 0.9 * fit if delimiter == " " else fit
@@ -108,7 +109,12 @@ def _fit_of(delimiter: str, lines: list[str]) -> float:
 def _delimiter(lines: list[str]) -> str:
     text = "".join(lines)
     candidates = [one for one in _SEPARATORS if one in text or one in ",;"]
-    return max(candidates, key=lambda one: _fit_of(one, lines))
+    fits = {}
+    for one in candidates:
+        fits[one] = _fit_of(one, lines)
+        if fits[one] == _PERFECT_FIT:
+            break
+    return max(fits, key=fits.__getitem__)
 
 
 def _arff(lines: Iterable[str]) -> Iterator[list[str]]:
