@@ -66,6 +66,32 @@ def test_the_target_in_other_units(convert):
     assert "--" not in str(caught.value)
 
 
+@pytest.mark.parametrize("rows", [80, 3000])
+@pytest.mark.parametrize(
+    "band",
+    [lambda y: y > y.median(), lambda y: pd.qcut(y, 4, labels=False), lambda y: pd.cut(y, 3, labels=list("低中高"))],
+    ids=["a flag", "quartiles", "grades"],
+)
+def test_the_target_in_bands(band, rows):
+    table = wavy(rows).round(2)
+    assert inputs_of(table.assign(**{"y band": band(table.y)})) == ["a", "b", "c"]
+    with pytest.raises(Doubt, match="'z' is the target 'y' again"):
+        inputs_of(table.assign(z=band(table.y)))
+
+
+def test_the_targets_rank():
+    table = wavy(100).round(1)
+    assert inputs_of(table.assign(**{"y percentile": table.y.rank(pct=True)})) == ["a", "b", "c"]
+    assert "rank" in inputs_of(table.assign(rank=table.b.rank(pct=True)))
+
+
+@pytest.mark.parametrize("levels", [2, 3, 6])
+@pytest.mark.parametrize("effect", [3, 6, 8, 50])
+def test_a_factor_that_parts_the_target_is_no_copy(levels, effect):
+    table = noise(120).assign(z=np.arange(120) % levels)
+    assert "z" in inputs_of(table.assign(y=effect * table.z + table.a))
+
+
 def test_a_strong_input_is_no_copy():
     table = wavy(100).round(3)
     assert "z" in inputs_of(table.assign(z=table.y + noise(100).a / 20))

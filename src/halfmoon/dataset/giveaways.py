@@ -14,6 +14,7 @@ from halfmoon.messages import Cell, Message, Option
 _FEWEST_ROWS = 12  # in fewer, a match could be chance, unless the names agree too
 _SLIPS = 0.03  # the share of a copy that may be mistyped
 _SAMPLE = 2000
+_FEWEST_IN_BAND = 10  # different values, on average
 _SCALES: list[tuple[Callable[[Array], Array], Callable[[Array], Array]]] = [
     (np.positive, np.positive),
     (np.log, np.positive),
@@ -120,8 +121,14 @@ def _ranks_agree(a: Array, b: Array) -> bool:
 
 
 def _same_quantity(a: Array, b: Array) -> bool:
-    """Whether one is the other in other units, to within the rounding of their digits."""
-    if not _ranks_agree(spaced(a, 200), spaced(b, 200)) or min(len(np.unique(a)), len(np.unique(b))) < 3:
+    """Whether one is the other in other units, to within the rounding of their digits.
+
+    What was rounded to a few levels fills the space between them, and a strong factor's effect does not.
+    """
+    if not _ranks_agree(spaced(a, 200), spaced(b, 200)):
+        return False
+    a_count, b_count = len(np.unique(a)), len(np.unique(b))
+    if min(a_count, b_count) < 3:
         return False
     gaps = _rank_gaps(a, b)
     is_typical = gaps <= np.quantile(gaps, 1 - 2 * _SLIPS, method="higher")  # so that no slip tilts the line
@@ -132,9 +139,30 @@ def _same_quantity(a: Array, b: Array) -> bool:
             if abs(np.corrcoef(x[is_typical], y[is_typical])[0, 1]) > 0.995:
                 line = np.polynomial.Polynomial.fit(x[is_typical], y[is_typical], 1)
                 slack = abs(line(first(a + a_step)) - line(x)) + abs(second(b + b_step) - y)
-                if np.mean(abs(line(x) - y) <= 0.6 * slack + 1e-5 * y[is_typical].std()) >= 1 - _SLIPS:
-                    return True
+                misses = abs(line(x) - y)
+                if np.mean(misses <= 0.6 * slack + 1e-5 * y[is_typical].std()) >= 1 - _SLIPS:
+                    return bool(b_count < _FEWEST_IN_BAND * a_count or np.nanmedian(misses / slack) > 0.15)
     return False
+
+
+def _is_banded(bands: Array, values: Array) -> bool:
+    """Whether each band holds one stretch of the values, and ends where the next begins, as a grade does.
+
+    A strong factor may part them too, but then they thin out between its levels.
+    """
+    if not 2 <= (count := len(np.unique(bands))) <= len(values) / _FEWEST_IN_BAND:
+        return False
+    levels, bands = np.unique([values, bands], axis=1)
+    cuts = np.flatnonzero(np.diff(bands)) + 1
+    if len(cuts) >= count or len(levels) < _FEWEST_IN_BAND * count:
+        return False
+    usual = np.array([np.ptp(band) / max(len(band) - 1, 1) for band in np.split(levels, cuts)])
+    at_cuts = np.array([np.diff(levels[max(cut - 3, 0) : cut + 3]).mean() for cut in cuts])
+    return bool(np.mean(at_cuts < 1.5 * np.maximum(usual[:-1], usual[1:])) > 0.5)
+
+
+def _is_its_rank(field: Field, a: Array, b: Array) -> bool:
+    return headings.suggests(headings.RANK, field.name) and bool(_rank_gaps(a, b).mean() < _SLIPS * len(a))
 
 
 def _marks_its_class(field: Field, target: Field, rows: Array) -> bool:
@@ -166,6 +194,8 @@ def _is_copy(field: Field, target: Field, rows: Array, is_related: bool) -> bool
     if len(rows) < (_FEWEST_ROWS / 2 if is_related else _FEWEST_ROWS):
         return False
     a, b = field.values[rows], target.values[rows]
+    if not target.labels and (_is_banded(a, b) or _is_its_rank(field, a, b)):
+        return True
     if target.labels or field.labels:  # a finding that only a few rows have may well settle their class
         return (is_related or not is_mostly_blank) and _same_classes(a, b)
     return _same_quantity(a, b) and (is_related or not _is_swept(a))

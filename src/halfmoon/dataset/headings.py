@@ -34,6 +34,7 @@ BEING = _pattern(
 )
 GROUP = _pattern(rf"{_ID}|({_UNIT}) ?({_NUMBER}|code)|批次?号")
 KIND = _pattern(r"(.* )?(category|type|class|grade|material|alloy|treatment) ?id|.*(类别|类型|材料|等级)(编号|id)")
+RANK = _pattern("(.* )?(rank|ranking|percentile)( .*)?|.*(排名|名次|百分位).*")
 
 STAMP = _pattern(r"(.* )?(date|datetime|time|timestamp|datum)( .*)?|.*(日期|时间).*")
 DATE = _pattern(r"(.* )?(date|datetime|timestamp|datum)( .*)?|time|ts|epoch|.* at|.*(日期|时间戳).*|时间")
