@@ -79,6 +79,11 @@ def test_the_target_in_bands(band, rows):
         inputs_of(table.assign(z=band(table.y)))
 
 
+def test_a_rare_flag_may_fall_on_the_extreme_rows():
+    table = wavy(100)
+    assert "z" in inputs_of(table.assign(z=table.y.rank() <= 2))
+
+
 def test_the_targets_rank():
     table = wavy(100).round(1)
     assert inputs_of(table.assign(**{"y percentile": table.y.rank(pct=True)})) == ["a", "b", "c"]

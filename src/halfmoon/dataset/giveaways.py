@@ -156,7 +156,10 @@ def _is_banded(bands: Array, values: Array) -> bool:
     cuts = np.flatnonzero(np.diff(bands)) + 1
     if len(cuts) >= count or len(levels) < _FEWEST_IN_BAND * count:
         return False
-    usual = np.array([np.ptp(band) / max(len(band) - 1, 1) for band in np.split(levels, cuts)])
+    stretches = np.split(levels, cuts)
+    if len(levels) - max(map(len, stretches)) < _FEWEST_IN_BAND / 2:  # a rare flag may mark the extremes by chance
+        return False
+    usual = np.array([np.ptp(stretch) / max(len(stretch) - 1, 1) for stretch in stretches])
     at_cuts = np.array([np.diff(levels[max(cut - 3, 0) : cut + 3]).mean() for cut in cuts])
     return bool(np.mean(at_cuts < 1.5 * np.maximum(usual[:-1], usual[1:])) > 0.5)
 
