@@ -96,3 +96,24 @@ def test_a_count_of_time_may_repeat(name):
 @pytest.mark.parametrize("name", ["age", "reaction time", "hours studied", "full time salary"])
 def test_a_table_that_is_sorted_by_an_input_is_not_in_time(name):
     assert read_dataset(noise(240).assign(**{name: 20_000 + 7.5 * MONTHS}, y=MONTHS + WALK), "y").clock is None
+
+
+def logged(rows, memory):
+    table = noise(rows, "abcy").ewm(alpha=1 - memory).mean()[50:]
+    return table.assign(y=table.y + table.a).reset_index(drop=True)
+
+
+@pytest.mark.parametrize("memory", [0.85, 0.95, 0.999])
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_undated_readings_in_turn_are_split_in_time(memory, has_classes):
+    table = logged(650, memory).assign(**{"No.": range(600)})
+    if has_classes:
+        table["y"] = np.where(table.y > table.y.median(), "high", "low")
+    np.testing.assert_array_equal(read_dataset(table, "y").clock.times, range(600))
+    assert read_dataset(table, "y", split_by="random").clock is None
+
+
+@pytest.mark.parametrize("by", ["a", "y", ["k", "a"]])
+def test_a_table_that_was_only_sorted_is_not_in_time(by):
+    table = wavy(600).assign(k=np.arange(600) % 4, z=lambda rows: rows.y + noise(600).a / 3)
+    assert read_dataset(table.sort_values(by), "y").clock is None

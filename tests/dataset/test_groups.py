@@ -3,8 +3,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from generated import noise, readings, wavy
+from generated import QUICK, covered, noise, readings, rmse, wavy
 
+import halfmoon as hm
 from halfmoon.fitting import read_dataset
 
 
@@ -151,12 +152,13 @@ def test_an_input_of_many_levels_that_fixes_the_target_is_no_identifier(labels):
 
 @pytest.mark.parametrize("jitter", [0, 1e-3])
 @pytest.mark.parametrize("beside", [np.arange(500) % 5, list("ABCDE") * 100, np.random.default_rng(0).poisson(3, 500)])
-def test_the_number_of_a_reading_parts_no_specimen_but_a_factor_does(jitter, beside):
+def test_the_number_of_a_reading_parts_no_specimen_but_a_factor_with_untried_levels_does(jitter, beside):
     table, who = readings(100, 5, jitter)
     table = table.assign(k=beside, y=noise(100, "y", 7).y.to_numpy()[who] + noise(500).a / 20)
     assert_groups(read_dataset(table, "y"), who)
     dataset = read_dataset(table.assign(y=table.y + 3 * pd.factorize(table.k)[0]), "y")
-    assert_groups(dataset, table.groupby([who, "k"]).ngroup())
+    is_crossed = table.k.nunique() == 5  # every specimen has had every level, so a new row is of a new specimen
+    assert_groups(dataset, who if is_crossed else table.groupby([who, "k"]).ngroup())
 
 
 def test_cells_of_labels_and_classes_that_lie_apart_are_not_specimens():
@@ -186,3 +188,31 @@ def test_two_groups_test_each_other():
 def test_a_name_typed_only_in_its_first_row():
     names = [f"S{k // 4}" if k % 4 == 0 else None for k in range(120)]
     assert_groups(read_dataset(wavy(120).assign(subject=names), "y"), np.arange(120) // 4)
+
+
+def mixes(count, ages, seed=0):
+    """Each batch is off by about 3, at every age."""
+    chance = np.random.default_rng(seed)
+    own = pd.DataFrame(chance.integers([250, 0, 150], [450, 150, 210], (count, 3)), columns=["cement", "slag", "water"])
+    own["y"] = 22 * (own.cement + 0.6 * own.slag) / own.water + chance.normal(0, 3, count)
+    table = own.merge(pd.Series(ages, name="age"), how="cross")
+    return table.assign(y=table.pop("y") * np.log1p(table.age) / 3 + chance.normal(0, 0.5, len(table)))
+
+
+@pytest.mark.parametrize("ages", [[7, 28], [3, 7, 14, 28, 56, 90], range(1, 61, 2)], ids=["two", "six", "a curve"])
+def test_things_that_were_each_tried_under_every_condition_stay_together(ages):
+    table = mixes(30, list(ages)).sample(frac=0.9, random_state=0)
+    assert_groups(read_dataset(table), table.index // len(ages))
+
+
+def test_the_score_of_such_a_table_is_that_of_new_things():
+    evaluation = hm.evaluate(mixes(30, [3, 7, 14, 28, 56, 90]), **QUICK)
+    fresh = mixes(300, [3, 7, 14, 28, 56, 90], seed=1)
+    assert evaluation.scores["test"]["rmse"] > 0.75 * rmse(evaluation.model, fresh)
+    assert covered(evaluation.model, fresh).mean() > 0.8
+
+
+def test_where_most_conditions_are_untried_a_new_row_may_be_of_a_known_thing():
+    dataset = read_dataset(mixes(60, list(range(1, 11))).sample(frac=0.3, random_state=0))
+    assert dataset.groups.max() + 1 == 180
+    assert "many rows differ only in 'age'" in str(dataset.notices[-1])

@@ -266,3 +266,14 @@ def test_the_command(plane, tmp_path, monkeypatch, capsys):
     assert not Path("halfmoon-optimize/front.svg").exists()
     assert main(["optimize", "model.halfmoon", "--maximize", "y", "--fix", "a=99"]) == 1
     assert "pass --extrapolate" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("tick", ["x", 1])
+def test_a_blank_beside_ticks_is_a_choice(tick):
+    table = uniform("ab", 150).assign(coated=[tick, None, None] * 50)
+    model = hm.fit(table, table.a + table.b + 20 * table.coated.notna(), **QUICK)
+    assert not model.predict_frame(table[:3]).caution.any()
+    best = hm.optimize(model, minimize="y")
+    assert best["predicted y"][0] < 4
+    np.testing.assert_allclose(model.predict(best), model.predict(best.assign(coated=None)))
+    assert hm.optimize(model, maximize="y", fix={"coated": ""})["predicted y"][0] < 22

@@ -27,6 +27,7 @@ def parser(names=NAMES):
         ("w/c / a", 6.5),
         ("（水泥＋1）×2 − a^2", 32),  # noqa: RUF001
         ("850", 19),
+        ("1:30 + 50% * a", 5401),
         ("850 + `850`", 869),
         ("2 a + 3fly + 1e1*e1", 315),
         ("-sqrt(abs(a - 11)) + log + 007*class", 237),
@@ -51,7 +52,7 @@ def test_a_condition(text, gaps):
 
 @pytest.mark.parametrize(
     "text",
-    ["a", "a != 1", "1 <= 2", "a <= 1,000", "a <= 5%", "a.real <= 1", "[a][0] <= 1", "print(a) <= 1", "a <= 1 # 2",
+    ["a", "a != 1", "1 <= 2", "a <= 1,000", "a <= 5 % 2", "a.real <= 1", "[a][0] <= 1", "print(a) <= 1", "a <= 1 # 2",
      "a <= 2024-13-45", "(" * 500 + "a" + ")" * 500 + "<= 1", "a+" * 4000 + "a <= 1", "a " * 9000],
     ids=lambda text: text[:20],
 )  # fmt: skip

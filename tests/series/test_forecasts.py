@@ -131,7 +131,26 @@ def test_doubtful_rows_carry_a_caution(shop_evaluation, shop, blank):
     table = blank(shop(223), 220, "sales")
     table.loc[221:, "price"] = [50, np.nan]
     cautions = list(shop_evaluation.model.predict_frame(table).caution)
-    assert cautions == ["", "an input is outside the training range", "a blank input was filled in"]
+    assert cautions == ["", "outside the training range: price", "filled in: price"]
+
+
+def test_newer_history_that_the_model_cannot_follow_brings_a_caution(shop_evaluation, shop, blank):
+    table, model = blank(shop(303), 300, "sales"), shop_evaluation.model
+    assert not any(
+        model.predict_frame(blank(table[:end], end - 3, "sales")).caution.any() for end in range(213, 303, 9)
+    )
+    for faulty in (
+        1000 * table.sales,
+        table.sales + 60 * (table.index > 250),
+        table.sales.mask(table.index == 298, 1300),
+    ):
+        assert model.predict_frame(table.assign(sales=faulty)).caution.str.contains("missed the latest").all()
+
+
+def test_a_code_in_newer_history_is_a_gap_though_training_had_none(shop_evaluation, shop, blank):
+    table = blank(shop(223), 220, "sales")
+    coded, gapped = (table.assign(sales=table.sales.mask(table.index == 218, cell)) for cell in (-999, np.nan))
+    np.testing.assert_array_equal(shop_evaluation.model.predict(coded), shop_evaluation.model.predict(gapped))
 
 
 @pytest.mark.parametrize("simulate", [False, True])

@@ -58,6 +58,9 @@ def test_on_a_wall_clock_the_lost_hour_is_a_gap_and_the_doubled_one_is_averaged(
 
 MONTHS, DAYS = pd.date_range("2019-03-01", periods=41, freq="MS"), pd.date_range("2024-01-20", periods=41)
 HOURS, QUARTERS = pd.date_range("2024-02-28", periods=41, freq="h"), pd.date_range("2010-04", periods=41, freq="QS")
+WEEKS, HALVES = pd.date_range("2020-09-07", periods=41, freq="7D"), pd.date_range("2021-01-01", periods=41, freq="SME")
+THIRDS = pd.DatetimeIndex([month + pd.Timedelta(days=day) for month in MONTHS for day in (0, 10, 20)])[:41]
+ISO = WEEKS.isocalendar().reset_index(drop=True).astype(int)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +70,16 @@ HOURS, QUARTERS = pd.date_range("2024-02-28", periods=41, freq="h"), pd.date_ran
         (MONTHS, {"年份": MONTHS.year.where(~MONTHS.year.duplicated()), "月份": MONTHS.strftime("%m月")}),
         (MONTHS, {"year": MONTHS.year, "month": MONTHS.strftime("%b")}),
         (MONTHS, {"month": MONTHS.strftime("%Y%m").astype(int)}),
+        (MONTHS, {"月份": MONTHS.strftime("%Y.%m").astype(float)}),
+        (MONTHS, {"when": MONTHS.strftime("%m/%Y")}),
+        (WEEKS, {"year": ISO.year, "week": ISO.week}),
+        (WEEKS, {"week": 100 * ISO.year + ISO.week}),
+        (WEEKS, {"when": WEEKS.strftime("%G-W%V")}),
+        (HALVES, {"date": HALVES}),
+        (THIRDS, {"date": THIRDS}),
+        (QUARTERS, {"when": QUARTERS.year + QUARTERS.quarter / 10}),
+        (HOURS, {"Date": HOURS.strftime("%Y-%m-%d"), "Time": HOURS.strftime("%I:%M %p")}),
+        (np.arange(20201, 20242) / 10, {"time": np.arange(20201, 20242) / 10}),
         (QUARTERS, {"period": QUARTERS.to_period("Q").astype(str)}),
         (QUARTERS, {"year": QUARTERS.year, "quarter": QUARTERS.quarter}),
         (DAYS, {"日期": DAYS.strftime("%Y%m%d").astype(int)}),
@@ -145,3 +158,25 @@ def test_a_code_for_not_measured_is_a_gap():
 def test_bad_input_gets_one_clear_message(table, options, words):
     with pytest.raises(hm.InputError, match=words):
         hm.fit_series(table, **options)
+
+
+@pytest.mark.parametrize("spelling", ["{:%m.%Y}", "{:%Y.%m}", "{0.year}.{0.month}"])
+def test_months_that_look_like_numbers_in_a_file(spelling, tmp_path):
+    table = pd.DataFrame({"Monat": list(map(spelling.format, MONTHS[:40])), "y": noise(40)})
+    table.to_csv(tmp_path / "sales.csv", sep=";", decimal=",", index=False)
+    fitter = read(tmp_path / "sales.csv")
+    assert (len(fitter.placed.record), next_times(fitter, 1)) == (40, [MONTHS[40]])
+
+
+@pytest.mark.parametrize("marks", [["yes", "yes"], [1, 1], ["TV", "radio"]])
+def test_a_blank_beside_ticks_means_none(marks, shop, blank):
+    offer = [marks[0], None, None, marks[0], None, None, None, None, marks[1], None] * 6
+    fitter = read(blank(shop(60)[["day", "sales"]].assign(offer=offer), 55, "sales"), target="sales")
+    assert [one.name for one in fitter.schema.known] == ["offer"]
+    np.testing.assert_array_equal(fitter.placed.record.values[:, 1:].sum(axis=1), pd.notna(offer))
+
+
+def test_a_formula_that_gives_0_beside_a_blank_target_is_not_known_ahead(shop, blank):
+    table = blank(shop(60)[["day", "price", "sales"]], 55, "sales")
+    table = table.assign(revenue=(table.price * table.sales).fillna(0), holiday=(table.index % 20 == 3).astype(int))
+    assert [one.name for one in read(table).schema.known] == ["price", "holiday"]

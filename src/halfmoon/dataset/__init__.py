@@ -18,8 +18,16 @@ import pandas as pd
 
 from halfmoon.checks import Array
 from halfmoon.dataset import duplicates, giveaways, groups, headings, unfit
-from halfmoon.dataset.clock import Clock, find_clock, named_clock
-from halfmoon.dataset.fields import Field, columns_named, distinct, limit_labels, read_field
+from halfmoon.dataset.clock import Clock, by_rows, find_clock, is_logged, named_clock
+from halfmoon.dataset.fields import (
+    Field,
+    columns_named,
+    distinct,
+    in_seconds,
+    limit_labels,
+    read_field,
+    with_blank_label,
+)
 from halfmoon.dataset.splits import RandomSplitter, Splitter, TimeSplitter
 from halfmoon.dataset.targets import default_targets, one_hot_block, read_targets, refuse_blank_ending
 from halfmoon.dataset.wild import tame
@@ -97,6 +105,7 @@ class _Assignment:
         task = self.roles.task or (CLASSIFICATION if is_categorical else None)
         task, targets = read_targets(self.table, target_places, self.kinds, task)
         targets = [self._tamed(field, is_target=True) for field in targets]
+        self.notices += [notice for c in target_places for notice in in_seconds(self.table, c)]
         rows = _rows_with(targets)
         inputs = self._inputs(target_places, targets, rows)
         if len(inputs) > 1 and not self.named["inputs"]:
@@ -106,8 +115,13 @@ class _Assignment:
             inputs = self._without_giveaways(inputs, targets, target_places, rows)
         if not inputs:
             raise self._no_inputs(targets[0])
+        inputs = [with_blank_label(field, rows) for field in inputs]
         clock = self._clock(inputs, targets, rows)
         grouping = self._grouping(group_places, inputs, targets, rows, clock)
+        if not (clock or self.roles.split_by == "random") and grouping.is_none and is_logged(inputs, targets, rows):
+            clock = by_rows(self.table)
+            notice = "each row follows on from the last, so every split tests on the latest ({random} turns that off)"
+            self.notices.append(Message(notice, random=Option("split_by", "random")))
         left_out = {self.table.names[c]: self.left_out[c] for c in sorted(self.left_out) if c not in target_places}
         return Dataset(
             table=self.table,
@@ -169,6 +183,7 @@ class _Assignment:
                 self.left_out[c] = reason
             else:
                 inputs.append(self._tamed(field, is_target=False))
+                self.notices += in_seconds(self.table, c)
         return inputs
 
     def _unnamed_group(self, inputs: list[Field], target: Field, rows: Array) -> list[int]:

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from halfmoon.checks import Array
 from halfmoon.dataset.fields import Field, distinct, spaced
 from halfmoon.dataset.groups import Grouping, apart, linked, merged, row_codes
-from halfmoon.messages import Message
+from halfmoon.messages import Message, Option, in_turn, listed
 
 _FEW_LEVELS = 12
 _MANY_LEVELS = 20
@@ -191,6 +191,33 @@ def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array)
     return merged(groups, row_codes(telling)) if telling else groups
 
 
+def _blocks(inputs: list[Field], rows: Array, settings: Array) -> tuple[Array, list[Field], float] | None:
+    """Things with two or more measurements of their own, each under several conditions, as mixes are at several ages.
+
+    Returns the things, the inputs that are the conditions, and how much of their crossing the table holds.
+    """
+    levels: dict[Field, int] = {}
+    for field in inputs[: _MOST_INPUTS_TO_WEIGH + 1]:
+        levels[field] = len(distinct(field.values[rows]))
+        if levels[field] > _REPEATED * len(rows) or len(inputs) > _MOST_INPUTS_TO_WEIGH:
+            return None
+    measured = [field for field in inputs if field.labels is None and levels[field] > _FEW_LEVELS]
+    for swept in (None, *measured):
+        if len(own := [field for field in measured if field is not swept]) < 2:
+            continue
+        sample = rows[:_SAMPLE]
+        if row_codes(field.values[sample] for field in own).max() >= _REPEATED * len(sample):
+            continue
+        things = row_codes(field.values[rows] for field in own)
+        count, firsts = things.max() + 1, rows[np.unique(things, return_index=True)[1]][things]
+        varied = [one for one in inputs if not np.array_equal(one.values[rows], one.values[firsts], equal_nan=True)]
+        is_grid = np.log(2 * count) >= np.log([levels[field] for field in own]).sum()
+        if varied and count < _REPEATED * (settings.max() + 1) and not is_grid:
+            conditions = row_codes(field.values[rows] for field in varied).max() + 1
+            return things, varied, (settings.max() + 1) / (count * conditions)
+    return None
+
+
 def _in_huge_group(groups: Array) -> Array:
     sizes = np.bincount(groups)
     return np.asarray((sizes > max(_HUGE * len(groups), 5 * np.median(sizes), 10))[groups])
@@ -206,15 +233,30 @@ def duplicate_groups(inputs: list[Field], targets: list[Field], rows: Array) -> 
         )
         return Grouping(_copies(settings, targets, rows), notice if count <= 0.8 * len(rows) else None, True)
     groups = _specimens(inputs, targets[0], rows, settings)
+    caveat = None
+    if blocks := _blocks(inputs, rows, settings):
+        things, varied, filled = blocks
+        names = listed(repr(field.name) for field in varied)
+        if filled > 0.5 and _leaves_classes_to_learn(things.max() + 1, targets[0]):  # so a new row is a new thing
+            groups = merged(groups, things)
+            text = "rows that differ only in {names} stay on one side of every split ({count:,} groups)"
+            return Grouping(groups, Message(text, names=names, count=groups.max() + 1))
+        if len(varied) == 1:
+            caveat = Message(
+                "many rows differ only in {names}, so the score is for new rows of which as many do; to score wholly "
+                "new ones, name each set in a column and pass {group}",
+                names=names,
+                group=Option("group"),
+            )
     groups = row_codes([groups, np.where(_in_huge_group(groups), settings, -1)])  # there, only equal rows are bound
     groups = apart(groups, _in_huge_group(groups))
     if groups.max() + 1 == len(rows):
-        return Grouping(groups)
+        return Grouping(groups, caveat)
     notice = Message(
         "rows with equal or nearly equal inputs stay on one side of every split ({count:,} groups)",
         count=groups.max() + 1,
     )
-    return Grouping(groups, notice)
+    return Grouping(groups, in_turn([notice, caveat]) if caveat else notice)
 
 
 def _copies(settings: Array, targets: list[Field], rows: Array) -> Array:

@@ -9,10 +9,12 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.errors import Doubt, InputError
-from halfmoon.messages import Cell, Option, listed
+from halfmoon.messages import Cell, Message, Option, listed
+from halfmoon.tables import cells
 from halfmoon.tables.table import Table
 
 MAX_LABELS = 1000
+_COMMON_BLANKS = 0.3  # of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,37 @@ def read_field(table: Table, c: int, kind: str) -> Field:
         return Field(table.names[c], c, kind, days, date_order=order)
     codes, labels = table.labels(c)
     return Field(table.names[c], c, "category", np.where(codes < 0, np.nan, codes), labels)
+
+
+def in_seconds(table: Table, c: int) -> list[Message]:
+    """A notice, if the column holds times such as 1:30."""
+    column = table.column(c)
+    if column.dtype.kind not in "Om" or not cells.is_duration(first := column.iloc[column.notna().argmax()]):
+        return []
+    notice = "column {name!r} is read as seconds: {cell} is {seconds:g}"
+    return [Message(notice, name=table.names[c], cell=str(first), seconds=cells.any_number(first))]
+
+
+def blank_is_a_label(field: Field, rows: Array) -> bool:
+    """Beside a tick, or labels that many rows lack, a blank says "none" and not "unknown"."""
+    blanks = 1 - field.present[rows].mean()
+    if field.kind == "date" or not 0 < blanks < 1:
+        return False
+    return bool(len(distinct(field.values[rows])) == 1 or (field.labels and blanks >= _COMMON_BLANKS))
+
+
+def with_blank_label(field: Field, rows: Array) -> Field:
+    if not blank_is_a_label(field, rows):
+        return field
+    if field.labels is None:
+        levels = distinct(field.values)
+        codes, labels = np.searchsorted(levels, field.values), list(map(cells.label, levels))
+    else:
+        codes, labels = field.values, list(field.labels)
+    if cells.NO_LABEL not in labels:
+        labels.append(cells.NO_LABEL)
+    codes = np.where(field.present, codes, labels.index(cells.NO_LABEL))
+    return Field(field.name, field.place, "category", codes.astype(float), labels)
 
 
 def limit_labels(field: Field, answer: Option) -> None:

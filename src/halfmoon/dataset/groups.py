@@ -20,6 +20,10 @@ class Grouping(NamedTuple):
     notice: Message | None = None
     is_replicated: bool = False
 
+    @property
+    def is_none(self) -> bool:
+        return bool(self.groups.max() + 1 == len(self.groups)) and not self.is_replicated
+
 
 def row_codes(columns: Iterable[Array]) -> Array:
     """Numbers from 0, equal for rows that are equal in every column."""

@@ -107,12 +107,14 @@ class _Calculator:
 
     def _cautions(self, columns: tuple[Column, ...], given: list[str]) -> str:
         outside, unseen = {}, {}
+        blank = {c: f"ISERROR({one})" for c, one in enumerate(given)}
         for c, column in enumerate(columns):
             if isinstance(column, Category):
                 unseen[c] = f"{given[c]}={UNSEEN}"
+                if cells.NO_LABEL in column.labels:
+                    del blank[c]
             else:
                 outside[c] = f"OR({given[c]}<{number(column.low)},{given[c]}>{number(column.high)})"
-        blank = {c: f"ISERROR({one})" for c, one in enumerate(given)}
         parts = [
             self._said(Message("outside the training range: {names}", names="\0"), self._names(outside)),
             self._said(Message("filled in: {names}", names="\0"), self._names(blank)),

@@ -15,9 +15,13 @@ from halfmoon.model.schema import Inputs
 LEVELS = np.arange(101) / 100
 
 
-def conformal_quantiles(misses: Array) -> Array:
-    """For each of LEVELS: of n misses, the ceil((n + 1) level)th smallest."""
-    ranks = np.clip(np.ceil((len(misses) + 1) * LEVELS).astype(int), 1, len(misses))
+def conformal_quantiles(misses: Array, groups: int | None = None) -> Array:
+    """For each of LEVELS: of n misses, the ceil((n + 1) level)th smallest.
+
+    The 1 stands for a new row. Where rows come in groups, a whole new group takes its place.
+    """
+    newcomers = len(misses) / (groups or len(misses))
+    ranks = np.clip(np.ceil((len(misses) + newcomers) * LEVELS).astype(int), 1, len(misses))
     return np.asarray(np.sort(misses)[ranks - 1])
 
 

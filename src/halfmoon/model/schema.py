@@ -60,7 +60,8 @@ class Category:
     def recode(self, codes: Array, labels: list[Any]) -> Array:
         """From indices into other labels, with NaN or -1 for a blank."""
         found = [UNSEEN if code is None else code for code in cells.match_labels(labels, list(self.labels))]
-        return np.asarray(np.array([*found, np.nan])[np.nan_to_num(codes, nan=-1).astype(int)])
+        blank = self.labels.index(cells.NO_LABEL) if cells.NO_LABEL in self.labels else np.nan
+        return np.asarray(np.array([*found, blank], float)[np.nan_to_num(codes, nan=-1).astype(int)])
 
     def read(self, table: Table, c: int) -> Array:
         return self.recode(*table.labels(c, settle_case=False))

@@ -16,6 +16,7 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
+from halfmoon.tables import cells
 
 MAX_LENGTH = 10_000
 _MAX_DEPTH = 300
@@ -77,6 +78,7 @@ class Parser:
         bare = "|".join(re.escape(name) for name in longest_first if not re.fullmatch(r"[\d.\s]*", name)) or "(?!)"
         self._tokens = re.compile(
             rf"(?P<bare>{bare})(?!\w)|(?P<mark>[`'\"])(?P<quoted>.+?)(?P=mark)|(?P<date>\d{{4}}-\d\d-\d\d)"
+            r"|(?P<spelled>\d+:[0-5]\d(?::[0-5]\d)?|\d+\.?\d* ?%)"
             r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?P<times>\s*(?=[^\W\d]))?|(?P<word>[^\W\d]\w*)",
             re.IGNORECASE,
         )
@@ -109,6 +111,8 @@ class Parser:
     def _term(self, token: re.Match[str]) -> str:
         if token["number"]:
             return f" {min(float(token['number']), 1e308)!r} " + ("" if token["times"] is None else "*")
+        if token["spelled"]:  # 1:30 or 5%, as a table's cell is read
+            return f" {min(cells.any_number(token['spelled']), 1e308)!r} "
         if token["date"]:
             return f" ({np.datetime64(token['date']).astype(int)}) "
         name = token["bare"] or token["quoted"] or token["word"]

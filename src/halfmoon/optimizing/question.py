@@ -159,7 +159,7 @@ def _number(name: str, value: Any, given: Any = None) -> float:
 
 
 def _codes(column: Category, labels: list[Any]) -> list[int]:
-    codes = cells.match_labels(labels, column.labels)
+    codes = cells.match_labels([cells.NO_LABEL if cells.is_blank(one) else one for one in labels], column.labels)
     if None in codes:
         problem = "{name!r} has no label {label!r}; it has {labels}"
         raise InputError(problem, name=column.name, label=labels[codes.index(None)], labels=listed(column.labels))

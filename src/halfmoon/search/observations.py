@@ -13,6 +13,7 @@ from halfmoon.dataset.fields import Field, spaced
 from halfmoon.errors import InputError
 from halfmoon.model.schema import BLANK, UNSEEN, Category, Column, Inputs, Quantity, Schema
 from halfmoon.model.transforms import Encoding, OneHot
+from halfmoon.tables.cells import NO_LABEL
 
 MAX_CELLS = 1_000_000_000  # rows times features, in a dense matrix
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100_000, 4_000_000  # enough to learn scales and knots from
@@ -34,6 +35,8 @@ def learn_column(field: Field, rows: Array, listed: Array | None = None) -> Colu
     seen = np.flatnonzero(counts) if listed is None else np.unique(field.values[listed]).astype(int)
     order = _sorted(field.labels, seen)
     labels, shares = tuple(field.labels[k] for k in order), tuple((counts[order] / len(rows)).tolist())
+    if NO_LABEL in labels:
+        return Category(field.name, field.place, labels, shares, labels.index(NO_LABEL))
     return Category(field.name, field.place, labels, shares, BLANK if counts.sum() < len(rows) else UNSEEN)
 
 

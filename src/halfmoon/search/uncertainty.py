@@ -69,7 +69,7 @@ class Uncertainty:
         if self.domain:
             misses /= stretch(np.nan_to_num(self.domain.novelty(inputs, groups, self._sample_groups), posinf=1))
         learnt = self._learn_noise(inputs.beside(outputs[:, None]), misses, groups)
-        return learnt or Interval(conformal_quantiles(misses))
+        return learnt or Interval(conformal_quantiles(misses, len(np.unique(groups))))
 
     def _learn_noise(self, inputs: Inputs, misses: Array, groups: Array) -> Interval | None:
         """Small networks learn the size of a miss. They are kept if they surely beat one size for all rows."""
@@ -97,6 +97,5 @@ class Uncertainty:
         # Laplace's negative log likelihood, with this noise and with none.
         if not is_surely_better(np.log(noise) + t[:, 0] / noise, np.log(t.mean()) + t[:, 0] / t.mean()):
             return None
-        return Interval(
-            conformal_quantiles(scale * misses / noise), Ensemble.of(encoding, networks), (low / scale, high / scale)
-        )
+        quantiles = conformal_quantiles(scale * misses / noise, len(names))
+        return Interval(quantiles, Ensemble.of(encoding, networks), (low / scale, high / scale))

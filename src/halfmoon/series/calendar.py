@@ -23,7 +23,7 @@ class Calendar:
     step: float = 1.0
     anchor: float = 0.0  # the time of position 0; for months, counted from January 1970
     slots: tuple[int, ...] = ()
-    day: int = 1  # of the month, or its last if it has fewer
+    days: tuple[int, ...] = (1,)  # of the month, or its last if it has fewer. With several, a step is part of a month
 
     @property
     def is_dated(self) -> bool:
@@ -31,6 +31,10 @@ class Calendar:
 
     def positions(self, times: Array) -> Array:
         """The nearest of each."""
+        if len(self.days) > 1:
+            months = _months(times)
+            nearest = np.abs(np.subtract.outer(_dates(times).day.to_numpy(), self.days)).argmin(axis=1)
+            return np.asarray((months - self.anchor).astype(int) * len(self.days) + nearest)
         counts = np.rint(((_months(times) if self.unit == "month" else times) - self.anchor) / self.step).astype(int)
         if not self.slots:
             return np.asarray(counts)
@@ -43,9 +47,9 @@ class Calendar:
             positions = weeks * round(7 / self.step) + np.array(self.slots)[places]
         times = self.anchor + positions * self.step
         if self.unit == "month":
-            months = times.astype(int).astype("datetime64[M]")
-            days = np.minimum(months.astype("datetime64[D]") + (self.day - 1), (months + 1).astype("datetime64[D]") - 1)
-            return pd.DatetimeIndex(days)
+            months = np.floor(times + 1e-6).astype(int).astype("datetime64[M]")
+            days = months.astype("datetime64[D]") + (np.array(self.days)[positions % len(self.days)] - 1)
+            return pd.DatetimeIndex(np.minimum(days, (months + 1).astype("datetime64[D]") - 1))
         if self.unit == "day":
             return pd.DatetimeIndex(np.rint(times * 86_400_000).astype(int).astype("datetime64[ms]"))
         return pd.Index(times.astype(int) if self.step % 1 == self.anchor % 1 == 0 else times.round(12))
@@ -75,6 +79,8 @@ class Calendar:
         if not self.is_dated:
             return Message("one row") if self.unit == "row" else Message("{step:g}", step=self.step)
         step = self.step
+        if len(self.days) > 1:
+            return Message("{count} times a month", count=len(self.days))
         if self.unit == "month":
             return Message("{step:g} yr", step=step / 12) if step % 12 == 0 else Message("{step:g} mo", step=step)
         if step >= 1:
@@ -90,8 +96,21 @@ class Calendar:
         return length
 
 
+def _dates(days: Array) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.floor(days + 1e-6).astype(int).astype("datetime64[D]"))
+
+
 def _months(days: Array) -> Array:
-    return np.asarray(np.floor(days + 1e-6).astype(int).astype("datetime64[D]").astype("datetime64[M]").astype(float))
+    return np.asarray(_dates(days).to_numpy().astype("datetime64[M]").astype(float))
+
+
+def _days_of_month(times: Array, step: float) -> tuple[int, ...]:
+    """Those of half-months or ten-day periods, if the times keep to two or three. The last day is 31."""
+    if not 9 < step < 17 or len(np.unique(times)) < 8:
+        return ()
+    dates = _dates(times)
+    days = np.unique(np.where(dates.is_month_end, 31, dates.day))
+    return tuple(days.tolist()) if len(days) == round(YEAR / 12 / step) else ()
 
 
 def intervals(times: Array, series: Array) -> Array:
@@ -111,10 +130,12 @@ def find_calendar(times: Array, series: Array, is_dated: bool) -> Calendar:
         return _fitted(Calendar("number", float(f"{usual:.9g}"), float(times.max())), times, step)
     span = min(_MONTH_SPANS, key=lambda months: abs(months * YEAR / 12 - step))
     if abs(span * YEAR / 12 / step - 1) < 0.04:
-        dates = pd.DatetimeIndex(np.floor(times + 1e-6).astype(int).astype("datetime64[D]"))
+        dates = _dates(times)
         day = int(np.median(dates.day))
         is_end = day > 25 and dates.day.nunique() > 2
-        return Calendar("month", float(span), float(_months(times).max()), day=31 if is_end or day > 28 else day)
+        return Calendar("month", float(span), float(_months(times).max()), days=(31 if is_end or day > 28 else day,))
+    if days := _days_of_month(times, step):
+        return Calendar("month", 1 / len(days), float(_months(times).max()), days=days)
     grain = max((one for one in (SECOND, 60 * SECOND, 1 / 24, 1.0) if one < 1.05 * step), default=SECOND / 1000)
     whole = max(round(step / grain), 1) * grain
     phase = np.angle(np.exp(2j * np.pi * (times / whole % 1)).mean()) / (2 * np.pi) * whole

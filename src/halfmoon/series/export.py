@@ -136,7 +136,7 @@ def source_code(model: SeriesModel, to: str, stem: str) -> str:
         warm_up=WARM_UP if any(one.latents for predictor in model.predictors for one in _models(predictor)) else 0,
         is_timed=any(one.pattern.waves for one in model.predictors),
         is_grouped=len(model.predictors[0].scaling.centres) > 1,
-        anchor=calendar.anchor * month + min(calendar.day, 30) - 1 if is_monthly else calendar.anchor,
+        anchor=calendar.anchor * month + min(calendar.days[0], 30) - 1 if is_monthly else calendar.anchor,
         interval=calendar.step * month if is_monthly else calendar.step,
         week=round(7 / calendar.step) if calendar.slots else 1,
         slots=calendar.slots or (0,),

@@ -1,7 +1,7 @@
 """A fitted forecaster or simulator, which takes a table of the past and gives what follows."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,8 @@ from halfmoon import checks
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
 from halfmoon.files import PathLike
-from halfmoon.messages import Cell, Message, Option, in_turn
+from halfmoon.messages import Cell, Message, Option, in_turn, listed
+from halfmoon.narx import Windows
 from halfmoon.options.reading import Reading
 from halfmoon.series.intervals import Intervals
 from halfmoon.series.predictor import Predictor
@@ -21,6 +22,8 @@ from halfmoon.tables.table import Table
 from halfmoon.tables.writing import Output
 
 _RANGE_MARGIN = 0.1  # of a known input's training range, before it earns a caution
+_RECENT, _MOST_MISSED = 8, 6  # by chance, six of eight values miss their 90% intervals once in 40,000 times
+_FAR = 3  # times the widest interval
 
 
 def dated_output(frame: pd.DataFrame) -> Output:
@@ -97,6 +100,10 @@ class SeriesModel:
         """How many of the last rows a forecast reads."""
         return min(max(one.reach for one in self.predictors), self.longest)
 
+    @property
+    def _least_past(self) -> int:
+        return min(max(self.lags + self.seasons + [1]), self.history)
+
     def predict(self, x: Any) -> Array:
         """(rows,); for several targets, (rows, targets)."""
         return self._squeezed(self._bounds(*self._wanted(self.read(x)), level=0.5)[0])
@@ -128,7 +135,7 @@ class SeriesModel:
         table = as_table(x, Reading(names=tuple(self.schema.names), fitted=self.reading))
         if len(table.names) == len(self.schema.names) == 1:  # a bare column may have any name
             table = replace(table, names=self.schema.names)
-        placed = self.schema.place(table)
+        placed = self.schema.with_sentinels(table, *self.ranges).place(table)
         return placed.continued(self.horizon) if self.horizon and not (self.known or len(placed.waiting())) else placed
 
     def forecast(self, placed: Placed, level: float = 0.9, language: str = "en") -> Forecast:
@@ -159,7 +166,7 @@ class SeriesModel:
                 horizon=self.horizon,
                 option=Option("horizon", steps),
             )
-        given, needed = int((record.ends - record.firsts).max()), min(max(self.lags + self.seasons + [1]), self.history)
+        given, needed = int((record.ends - record.firsts).max()), self._least_past
         if self.horizon and given < needed:
             problem = "the model needs the last {needed:,} steps of the past, and the table has {given:,}"
             raise InputError(problem, needed=needed, given=given)
@@ -191,14 +198,40 @@ class SeriesModel:
         low, high = self.ranges[:, record.targets :]
         known, margin = record.values[rows, record.targets :][:, : record.known], _RANGE_MARGIN * (high - low)
         is_outside = (known < low - margin) | (known > high + margin)
-        faults = {
-            Message("an input is outside the training range"): is_outside.any(axis=1),
-            Message("a blank input was filled in"): np.isnan(known).any(axis=1),
-            Message("the past is shorter than the model reads"): (record.ends - record.firsts)[rows] < self.history,
-        }
+        is_short = (record.ends - record.firsts)[rows] < self.history
+        is_astray = np.isin(record.series[rows], self._astray(record))
+        marks = np.column_stack([is_outside, np.isnan(known), is_short, is_astray])
         cautions = np.full(len(rows), "", object)
-        marks = np.column_stack(list(faults.values()))
         for marked in np.unique(marks[marks.any(axis=1)], axis=0):
-            message = in_turn(message for message, is_on in zip(faults, marked, strict=True) if is_on)
-            cautions[(marks == marked).all(axis=1)] = message.worded(language)
+            cautions[(marks == marked).all(axis=1)] = self._caution(marked).worded(language)
         return cautions
+
+    def _caution(self, marks: Array) -> Message:
+        names = np.array([one.name for one in self.schema.known for _ in one.names], object)
+        outside, blank = (list(dict.fromkeys(names[marked])) for marked in marks[:-2].reshape(2, -1))
+        parts = [
+            (outside, Message("outside the training range: {names}", names=listed(outside))),
+            (blank, Message("filled in: {names}", names=listed(blank))),
+            (marks[-2], Message("the past is shorter than the model reads")),
+            (marks[-1], Message("the model would have missed the latest values badly; check them, or fit it again")),
+        ]
+        return cast(Message, in_turn(message for is_on, message in parts if is_on))
+
+    def _astray(self, record: Record) -> Array:
+        """The series whose last values, each forecast a step ahead, mostly miss their intervals; or one does by far."""
+        rows = np.arange(len(record))
+        is_recent = (record.ends - _RECENT <= rows) & record.is_measured & (rows - record.firsts >= self._least_past)
+        rows = np.flatnonzero(is_recent)
+        if not self.horizon or not len(rows):
+            return np.empty(0, int)
+        parts = []
+        for predictor in self.predictors:
+            own = predictor.knowing(record)
+            signals = own.signals(record)
+            windows = signals.moved(Windows(rows, np.ones_like(rows)))
+            parts.append(np.abs(own.run(signals, windows) - signals.truth[windows.starts]))
+        misses, step = np.hstack(parts), np.zeros(1, int)
+        usual, rare = (np.concatenate([one.margins(step, level) for one in self.intervals]) for level in (0.9, 0.999))
+        counts = pd.DataFrame(np.hstack([misses > usual + 1e-6, misses > _FAR * rare + 1e-6]))
+        counts = counts.groupby(record.series[rows]).sum()
+        return np.asarray(counts.index[(counts >= np.repeat([_MOST_MISSED, 1], len(usual))).any(axis=1)])

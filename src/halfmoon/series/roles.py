@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
-from halfmoon.dataset.fields import columns_named, read_field
+from halfmoon.dataset.fields import Field, blank_is_a_label, columns_named, in_seconds, read_field
 from halfmoon.dataset.wild import tame
 from halfmoon.errors import Doubt, InputError
 from halfmoon.messages import Cell, Message, Option
@@ -51,7 +51,7 @@ def find_schema(table: Table, options: Forecasting) -> tuple[SeriesSchema, list[
         raise Doubt(problem, answers=[Option("ignore")], targets=MAX_TARGETS, inputs=MAX_INPUTS)
     known = list(inputs) if options.simulate else named["known"]
     if options.known is None and not options.simulate:
-        known = _filled_ahead(table, bare.place(table), inputs, options.horizon or 1)
+        known = _filled_ahead(table, bare.place(table), inputs, options.horizon or 1, notices)
     return replace(
         bare,
         known=[one for c, one in inputs.items() if c in known],
@@ -73,15 +73,31 @@ def _inputs(
             notices.append(Message("Left out {name!r}, which holds neither numbers nor a few labels", name=name))
         elif c in known or _informs(one.read(table), options):
             found[c] = one
+            notices += in_seconds(table, c)
     return found
 
 
-def _filled_ahead(table: Table, placed: Placed, inputs: dict[int, Input], horizon: int) -> list[int]:
+def _filled_ahead(
+    table: Table, placed: Placed, inputs: dict[int, Input], horizon: int, notices: list[Message]
+) -> list[int]:
     """Blank rows that stop short of the horizon are only a gap, and show nothing."""
     if placed.record.ahead().lengths.max(initial=0) < horizon:
         return []
-    waiting = placed.waiting()
-    return [c for c, one in inputs.items() if np.isnan(one.read(table)[waiting]).mean() < 0.5]
+    waiting, known = placed.waiting(), []
+    for c, one in inputs.items():
+        values = one.given(table)
+        blanks = np.isnan(values[waiting]).mean()
+        if one.labels is None and _is_placeholder(values[waiting], np.delete(values, waiting)):
+            notices.append(Message("{name!r} is 0 only in the rows to forecast, so it is not known", name=one.name))
+        elif blanks < (1 if one.blank_is_none else 0.5):
+            known.append(c)
+    return known
+
+
+def _is_placeholder(ahead: Array, past: Array) -> bool:
+    """A formula that takes in a blank target gives 0."""
+    low, high = np.fmin.reduce(past), np.fmax.reduce(past)
+    return bool((ahead == 0).all() and low < high and (low > 0 or (len(ahead) > 1 and not (past == 0).any())))
 
 
 def _sentinels(table: Table, places: list[int], notices: list[Message]) -> dict[str, list[float]]:
@@ -128,12 +144,24 @@ def _calendar(table: Table, time: TimeColumns, times: Array, series: Array) -> C
 
 
 def _input(table: Table, c: int, kind: str) -> Input | None:
-    if kind == "number":
-        return Input(table.names[c])
-    labels = table.labels(c)[1] if kind == "text" else []
-    if not 0 < len(labels) <= min(_MOST_LABELS, len(table) / 3):
+    if kind == "date":
         return None
-    return Input(table.names[c], [str(label) for label in (labels[1:] if len(labels) == 2 else labels)])
+    field = read_field(table, c, kind)
+    blank_is_none = _blank_is_none(field)
+    if field.labels is None:
+        return Input(field.name, None, blank_is_none)
+    if not 0 < len(field.labels) <= min(_MOST_LABELS, len(table) / 3):
+        return None
+    labels = field.labels[1:] if len(field.labels) == 2 and not blank_is_none else field.labels
+    return Input(field.name, list(map(str, labels)), blank_is_none)
+
+
+def _blank_is_none(field: Field) -> bool:
+    """Not where the blanks only end the column; nor where a label is typed only as it changes."""
+    given = np.flatnonzero(field.present)
+    if not len(given) or not blank_is_a_label(field, np.arange(given[-1] + 1)):
+        return False
+    return len(given) == 1 or bool((np.diff(field.values[given]) == 0).any())
 
 
 def _informs(values: Array, options: Forecasting) -> bool:

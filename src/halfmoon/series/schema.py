@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
+from halfmoon.dataset.wild import find_sentinels
 from halfmoon.errors import InputError
 from halfmoon.messages import Cell, Message, Option
 from halfmoon.narx import Windows
@@ -24,12 +25,17 @@ class Input(NamedTuple):
 
     name: str
     labels: list[str] | None = None
+    blank_is_none: bool = False  # as beside a tick; otherwise a blank is a gap
 
     @property
     def names(self) -> list[str]:
         return [self.name] if self.labels is None else [f"{self.name} = {label}" for label in self.labels]
 
     def read(self, table: Table) -> Array:
+        return np.nan_to_num(self.given(table)) if self.blank_is_none else self.given(table)
+
+    def given(self, table: Table) -> Array:
+        """With NaN for every blank."""
         if self.labels is None:
             return table.numbers(place_of(table, self.name))[:, None]
         codes, labels = table.labels(place_of(table, self.name))
@@ -124,6 +130,17 @@ class SeriesSchema:
         labels = pd.DataFrame(placed.series, columns=self.group).iloc[placed.record.series[rows]]
         labels.insert(0, name, self.times(placed.record.positions[rows]), allow_duplicates=True)
         return labels.reset_index(drop=True)
+
+    def with_sentinels(self, table: Table, lows: Array, highs: Array) -> "SeriesSchema":
+        """With this table's codes too, but for those within the ranges of its first columns, which were real values."""
+        sentinels, ranges = dict(self.sentinels), dict(zip(self.columns, zip(lows, highs, strict=True), strict=False))
+        for one in (*map(Input, self.targets), *self.known, *self.past):
+            if one.labels is None:
+                low, high = ranges.get(one.name, (np.inf, -np.inf))
+                codes = find_sentinels(one.given(table)[:, 0], is_target=True)
+                if new := [code for code in codes if not low <= code <= high]:
+                    sentinels[one.name] = [*sentinels.get(one.name, []), *new]
+        return replace(self, sentinels=sentinels)
 
     def place(self, table: Table) -> Placed:
         """Rows at one position are averaged."""

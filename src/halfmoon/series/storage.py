@@ -84,9 +84,12 @@ def _read_schema(document: Document) -> SeriesSchema:
         checks.number("step", grid["step"], above=0),
         checks.number("anchor", grid["anchor"]),
         _wholes("slots", grid["slots"], 0),
-        checks.whole("day", grid["day"], 1, 31),
+        tuple(checks.whole("days", day, 1, 31) for day in grid["days"] or [None]),
     )
-    known, past = ([Input(str(name), labels) for name, labels in document[key]] for key in ("known", "past"))
+    known, past = (
+        [Input(str(name), labels, checks.flag("blank_is_none", flag)) for name, labels, flag in document[key]]
+        for key in ("known", "past")
+    )
     return SeriesSchema(
         TimeColumns(dict(time["parts"]), time["order"]),
         calendar,

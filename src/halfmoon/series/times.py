@@ -1,6 +1,7 @@
 """Which columns tell a row's time, and what time they tell."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -24,15 +25,21 @@ _PARTS = {
     "minute": re.compile("minute|min|分钟?"),
 }
 _GREATEST = {"year": 2300, "quarter": 4, "month": 12, "week": 53, "day": 366, "hour": 24, "minute": 59}
-_DAYS_IN = {"week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "clock": 1 / 86400}
+_DAYS_IN = {"day": 1.0, "hour": 1 / 24, "minute": 1 / 1440, "clock": 1 / 86400}
 _OFFSET = re.compile(r"\d:\d\d(?::[\d.]+)? ?([+-])(\d\d):?(\d\d)\s*$")
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?")
-_PERIOD = re.compile(r"\d{4}\W*(Q\d|M\d\d?|年?第?\d季度)|Q\d\W*\d{4}", re.IGNORECASE)
+_PERIODS = {
+    "quarter": re.compile(r"\d{4}\W*(Q\d|年?第?\d季度)|Q\d\W*\d{4}", re.IGNORECASE),
+    "month": re.compile(r"\d{4}\W*M\d\d?|\d\d?[-/]\d{4}", re.IGNORECASE),
+    "week": re.compile(r"\d{4}\W*(K?W ?\d\d?|年?第?\d\d?周)|K?W ?\d\d?\W+\d{4}", re.IGNORECASE),
+}
+_YEARS = (1700, 2300)
 
 
 @dataclass(frozen=True)
 class TimeColumns:
-    """`parts` names the column of each: a date, index, period, digits, serial or number; or a year, month and so on."""
+    """`parts` names the column of each: a date, index, digits, serial or number; a year with a month, quarter or week
+    in one cell; or a year, month and so on.
+    """
 
     parts: dict[str, str]
     order: str | None = None  # of day and month
@@ -60,19 +67,14 @@ class TimeColumns:
             times = table.numbers(*places.values()) - (25569 if "serial" in places else 0)
         elif "digits" in places:
             times = _from_digits(table.numbers(places["digits"]))
-        elif "period" in places:
-            years, parts = np.divmod(np.rint(100 * _part(table, places["period"])), 100)
-            times = _month_starts(years, 3 * parts - 2 if _is_quarters(table, places["period"]) else parts)
+        elif joined := [part for part in _STARTS if f"year and {part}" in places]:
+            times = _STARTS[joined[0]](*_periods(table, places[f"year and {joined[0]}"]))
         elif "year" in places:
-            months = np.ones(len(table))
-            if "month" in places:
-                months = _part(table, places["month"])
-            elif "quarter" in places:
-                months = 3 * _part(table, places["quarter"]) - 2
-            times = _month_starts(_part(table, places["year"], merged=True), months)
+            years, part = _part(table, places["year"], merged=True), next((one for one in _STARTS if one in places), "")
+            times = _STARTS[part](years, _part(table, places[part])) if part else _month_starts(years, np.ones(1))
         for part, days in _DAYS_IN.items():
             if part in places:
-                times = times + days * (_part(table, places[part]) - (1 if part in ("week", "day") else 0))
+                times = times + days * (_part(table, places[part]) - (1 if part == "day" else 0))
         return np.asarray(times), replace(self, order=order)
 
     def _dates(self, table: Table) -> pd.Series:
@@ -117,8 +119,19 @@ def _part(table: Table, c: int, merged: bool = False) -> Array:
     return np.asarray(pd.Series(values).ffill()) if merged else values
 
 
-def _is_quarters(table: Table, c: int) -> bool:
-    return bool(re.search("[Qq季]", str(table.column(c).dropna().iloc[0])))
+def _periods(table: Table, c: int) -> tuple[Array, Array]:
+    """The year and its part, from such as 2024Q3, 202403, 2024.03 or 03.2024.
+
+    A spreadsheet drops the 0 of 2024.10. So 2024.1 is October beside 2024.09, and otherwise it is as it is written.
+    """
+    if table.kind(c) == "number":
+        numbers = table.numbers(c)
+        is_packed = np.nanmin(numbers) > 100 * _YEARS[0]
+        years, parts = np.divmod((numbers if is_packed else 100 * numbers).round(6), 100)
+        if is_packed or (np.nanmin(years) > _YEARS[0] and np.nanmax(parts) <= 12):
+            return years, parts
+    codes, labels = table.labels(c)
+    return np.divmod(np.rint(100 * np.array([*map(calendar_number, labels), np.nan]))[codes], 100)
 
 
 def _month_starts(years: Array, months: Array) -> Array:
@@ -127,13 +140,41 @@ def _month_starts(years: Array, months: Array) -> Array:
     return np.where(np.isnan(counts) | (months < 1) | (months > 12), np.nan, days)
 
 
+def _week_starts(years: Array, weeks: Array) -> Array:
+    """Mondays, by ISO 8601: week 1 holds 4 January."""
+    fourth = _month_starts(years, np.ones(1)) + 3
+    return np.asarray(fourth - (fourth + 3) % 7 + 7 * (weeks - 1))
+
+
+_STARTS: dict[str, Callable[[Array, Array], Array]] = {
+    "month": _month_starts,
+    "week": _week_starts,
+    "quarter": lambda years, quarters: _month_starts(years, 3 * quarters - 2),
+}
+
+
 def _from_digits(numbers: Array) -> Array:
-    """202401, 20240131 or 2024013123."""
-    width = len(f"{np.nanmax(numbers):.0f}")
-    whole = {6: numbers * 10_000 + 100, 8: numbers * 100}.get(width, numbers)
+    """20240131 or 2024013123."""
+    whole = numbers * 100 if np.nanmax(numbers) < 1e8 else numbers
     years, months, days, hours = whole // 10**6, whole // 10**4 % 100, whole // 100 % 100, whole % 100
-    is_date = (years >= 1700) & (years < 2300) & (days >= 1) & (days <= 31) & (hours <= 24) & (numbers % 1 == 0)
+    is_date = (
+        (years >= _YEARS[0]) & (years < _YEARS[1]) & (days >= 1) & (days <= 31) & (hours <= 24) & (numbers % 1 == 0)
+    )
     return np.where(is_date, _month_starts(years, months) + days - 1 + hours / 24, np.nan)
+
+
+def _numbered_part(table: Table, c: int) -> str | None:
+    """What follows the year in a column of such as 202403 or 2024.03. A year's fraction would sometimes be 0."""
+    first = str(table.column(c).dropna().iloc[0])
+    if not re.match(r"(1[7-9]|2[0-2])\d\d|\d\d?\.\d{1,4}$", first) or np.nanmax(table.numbers(c)) > 100 * _YEARS[1]:
+        return None
+    years, parts = map(distinct, _periods(table, c))
+    if len(parts) < 2 or (parts % 1).any() or parts[0] < 1 or not _YEARS[0] <= years[0] <= years[-1] < _YEARS[1]:
+        return None
+    if parts[-1] > 12 or headings.suggests(_PARTS["week"], table.names[c]):
+        is_weekly = parts[-1] <= 53 and np.nanmin(table.numbers(c)) > 100 * _YEARS[0]
+        return "week" if is_weekly else None
+    return "quarter" if parts[-1] == 4 and len(years) > 1 and parts[0] == 1 and len(parts) == 4 else "month"
 
 
 def _stamp(table: Table, c: int) -> str | None:
@@ -142,13 +183,16 @@ def _stamp(table: Table, c: int) -> str | None:
     if kind == "date":
         return "date"
     if kind == "text":
-        return "period" if _PERIOD.fullmatch(cells.tidy(str(given.iloc[0]))) else None
+        first = cells.tidy(str(given.iloc[0]))
+        return next((f"year and {part}" for part, pattern in _PERIODS.items() if pattern.fullmatch(first)), None)
     is_named = any(headings.suggests(pattern, table.names[c]) for pattern in (headings.STAMP, *_PARTS.values()))
     if kind != "number" or not (is_named or c == 0):
         return None
     numbers = table.numbers(c)
     if (np.isnan(_from_digits(numbers)) == np.isnan(numbers)).all():
         return "digits"
+    if part := _numbered_part(table, c):
+        return f"year and {part}"
     is_serial = re.search("date|日期", table.names[c], re.IGNORECASE) and np.nanmin(numbers) > 20_000
     return "serial" if is_serial and np.nanmax(numbers) < 70_000 else None
 
@@ -181,7 +225,7 @@ def _parts_among(table: Table, places: list[int]) -> dict[str, str]:
     if "hour" not in parts:
         spare.add("minute")
     for c in places:
-        if table.kind(c) == "number" and _CLOCK.fullmatch(str(table.column(c).iloc[0]).strip()):
+        if table.kind(c) == "number" and cells.is_duration(table.column(c).iloc[0]):
             parts["clock"] = table.names[c]
             spare |= {"hour", "minute"}
     return {part: parts[part] for part in (*_PARTS, "clock") if part in parts and part not in spare}

@@ -18,6 +18,7 @@ MISSING = {
     *("", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "missing", "<na>", "\\n"),
     *("-", "--", "---", "\u2013", "\u2014", "\u2014\u2014", "/", ".", "#n/a", "缺失"),
 }
+NO_LABEL = "\u2014"  # stands for a blank where that is a choice, as in a column of ticks
 
 _DIGITS = r"\d+|\d{1,3}(?:[ '’]\d{3})+|[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}(?=P|$)"
 _NUMBER = rf"[+-]?(?:(?:{_DIGITS})(?:P\d*)?|P\d+)(?:[eEdD][+-]?\d+)?"
@@ -26,6 +27,7 @@ _GRAMMARS = {
     for point, group in (".,", ",.")
 }
 _PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")
+_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?", re.ASCII | re.IGNORECASE)
 _UNITS = re.compile(r" ?[$€£¥%] ?")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -83,14 +85,22 @@ def number(cell: Any, point: str) -> float | None:
     if point == "." and _PLAIN.fullmatch(cell):
         return float(cell)
     text = _UNITS.sub("", tidy(cell).replace("−", "-")).removeprefix("'")
-    if clock := re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", text, re.ASCII):  # in seconds
-        return 3600.0 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3] or 0)
+    if clock := _CLOCK.fullmatch(text):  # in seconds
+        hours = int(clock[1]) % 12 + (12 if clock[4] in "pP" else 0) if clock[4] else int(clock[1])
+        return 3600.0 * hours + 60 * int(clock[2]) + float(clock[3] or 0)
     if text[:1] + text[-1:] == "()":  # an accountant's minus
         text = f"-{text[1:-1]}"
     if not _GRAMMARS[point].fullmatch(text):
         return None
     plain = re.sub(f"[^-+0-9e{point}]", "", text.lower().replace("d", "e")).replace(",", ".")
     return float(plain) / (100 if "%" in tidy(cell) else 1)
+
+
+def is_duration(cell: Any) -> bool:
+    """Or a time of day, which is one since midnight."""
+    if isinstance(cell, str):
+        return bool(_CLOCK.fullmatch(tidy(cell)))
+    return isinstance(cell, datetime.time | datetime.timedelta)
 
 
 def is_typo(cell: Any) -> bool:
