@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from halfmoon.kernels.dropout import drop_out
 from halfmoon.kernels.jit import inline, routine
 from halfmoon.kernels.layout import Array, Layout, Record, aligned_zeros, lane_count
 from halfmoon.kernels.neurons import (
@@ -58,6 +59,7 @@ class Block(NamedTuple):
     ones: Pointer  # a row of ones, followed by a zero
     panel: Pointer
     capacity: int  # in rows
+    masks: int  # for dropout: see `Method`
 
 
 def block_capacity(layout: Layout, dtype: str) -> int:
@@ -75,11 +77,11 @@ def block_memory(layout: Layout, capacity: int, dtype: str) -> Array:
 
 
 @inline
-def block_in(memory: Pointer, layout: Layout, capacity: int) -> Block:
+def block_in(memory: Pointer, layout: Layout, capacity: int, masks: int) -> Block:
     panel, buffer = memory + 3 * capacity, layout.slots * capacity
     values = panel + PANEL * lanes(memory) * capacity
     sensitivities, targets, net_inputs = values + buffer, values + 2 * buffer, values + 3 * buffer
-    return Block(values, sensitivities, net_inputs, targets, memory + 2 * capacity, memory, panel, capacity)
+    return Block(values, sensitivities, net_inputs, targets, memory + 2 * capacity, memory, panel, capacity, masks)
 
 
 @inline
@@ -129,6 +131,9 @@ def forward(
     for m in range(len(layers)):
         layer = layers[m]
         inputs, out = block.values + layer.source * rows, block.values + layer.target * rows
+        if block.masks:
+            key = row_at(order, first) + (row_at(order, first + count - 1) << 24) + (m << 48)
+            drop_out(inputs, layer.inputs, rows, block.masks, min(m, 1), key)
         weights = Matrix(parameters + layer.weights, layer.neuron_stride, layer.input_stride)
         biases = Matrix(parameters + layer.biases, 1, 0)
         size = layer.neurons, layer.inputs

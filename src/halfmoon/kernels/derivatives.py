@@ -37,7 +37,7 @@ def measure(probe: Probe, parameters: Array, data: Rows, first: int, last: int, 
     For JACOBIAN it returns how many columns of `out` it filled: J' over one more line, r. The lines are each layer's
     weights, neuron by neuron, and then its biases. Columns that only round a block up to whole vectors hold zeros.
     """
-    block, layers = block_in(start(probe.memory), probe.layout, probe.capacity), probe.layout.layers
+    block, layers = block_in(start(probe.memory), probe.layout, probe.capacity, 0), probe.layout.layers
     if wanted != JACOBIAN:
         span = first, last, last - first
         return run_blocks(block, layers, start(parameters), probe.loss, data, span, start(out), wanted == GRADIENT)

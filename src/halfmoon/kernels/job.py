@@ -29,6 +29,7 @@ class Method(NamedTuple):
     # of   gradient_gain F + decay w'w / 2,   and both are divided by the batch's own weight. 0 turns it off.
     loss_gain: float = 0.0
     gradient_gain: float = 0.0
+    masks: int = 0  # the address of `dropout.draw_masks`, for the pass by rows; or 0
 
 
 class Job(NamedTuple):

@@ -82,7 +82,7 @@ def _meet(space: TeamSpace, turn: int) -> None:
 @routine
 def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, last: int, learning: bool) -> float:
     """Return the summed loss of positions first..last, and if `learning`, take a step along their gradient."""
-    block = block_in(start(space.memory), job.layout, space.capacity)
+    block = block_in(start(space.memory), job.layout, space.capacity, job.method.masks if learning else 0)
     layers, parameters, size = job.layout.layers, parameters_of(job, group), job.layout.size
     n, shards, turn = lanes(parameters), len(space.desks), space.desks[space.first_shard].turn + 1
     alone = space.last_shard - space.first_shard == shards

@@ -9,6 +9,7 @@ trainer, shrinkage       networks on all cores; `ridge` is the exact linear mode
 uncertainty              the domain and the intervals
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,8 @@ def search(
 ) -> SearchResult:
     options, teams = brief.options, _measured_together(observations.targets)
     folds = folds if isinstance(folds, Folds) else Folds(folds)
-    allowed, way = budget(len(observations), options) * len(teams) ** 0.5, follow_preset if options.preset else choose
+    allowed = budget(len(observations), observations.width, options) * len(teams) ** 0.5
+    way = follow_preset if options.preset else choose
     with training(monitor, allowed, options.time_limit, threads or cores()) as trainer:
         choices = []
         for rows, targets in teams:
@@ -60,7 +62,8 @@ def search(
             else:
                 part = observations.part(rows, targets)
                 choice = way(part, _within(folds, rows, observations, part), brief, trainer, allowed / len(teams))
-                choices.append(choice._replace(held_out=rows[choice.held_out]))
+                latest = choice.latest and (rows[choice.latest[0]], choice.latest[1])
+                choices.append(choice._replace(held_out=rows[choice.held_out], latest=latest))
         trainer.begin(Message("calibrating"))
         places = [targets for _, targets in teams]
         intervals, domain = _calibrate(observations, choices, places, trainer, options)
@@ -75,14 +78,24 @@ def _calibrate(
     relevance = np.sum([choice.relevance for choice in choices], axis=0)
     is_few = observations.targets.shape[1] <= _MOST_NOISE_MODELS
     uncertainty = Uncertainty(observations, relevance, trainer if is_few else None, options.seed, options.keep_rows)
-    intervals = {}
+    intervals: dict[int, Interval] = {}
     for choice, targets in zip(choices, places, strict=True):
         if isinstance(choice.head, Quantities):
-            held_out = observations.part(spaced(choice.held_out, _MOST_MISSES), targets)
-            outputs, t = spaced(choice.outputs, _MOST_MISSES), choice.head.encode(held_out.targets)
-            for k, target in enumerate(targets):
-                intervals[target] = uncertainty.interval(held_out, outputs[:, k], t[:, k])
+            each = _misses(observations, choice.head, targets, choice.held_out, choice.outputs)
+            intervals |= {target: uncertainty.interval(*one) for target, one in each}
+            for target, one in _misses(observations, choice.head, targets, *choice.latest) if choice.latest else ():
+                intervals[target] = uncertainty.widened(intervals[target], *one)
     return tuple(intervals[target] for target in sorted(intervals)), uncertainty.domain
+
+
+def _misses(
+    observations: Observations, head: Head, targets: Array, rows: Array, outputs: Array
+) -> Iterator[tuple[int, tuple[Observations, Array, Array]]]:
+    """For each target: enough of these rows, with their outputs and what those should be."""
+    held_out = observations.part(spaced(rows, _MOST_MISSES), targets)
+    outputs, t = spaced(outputs, _MOST_MISSES), head.encode(held_out.targets)
+    for k, target in enumerate(targets):
+        yield target, (held_out, outputs[:, k], t[:, k])
 
 
 def _measured_together(targets: Array) -> list[tuple[Array, Array]]:

@@ -1,7 +1,6 @@
-"""Each candidate's share of the model.
+"""Each candidate's share of the model, by greedy selection with replacement (Caruana and others, 2004).
 
-Half goes by greedy selection with replacement (Caruana and others, 2004). That follows the noise of a small table, so
-half is spread evenly over the candidates that cannot be told from the best.
+One selection follows the noise of a small table, so the shares are averaged over resamples of its rows.
 """
 
 import numpy as np
@@ -10,7 +9,8 @@ from halfmoon.checks import Array
 from halfmoon.model.heads import Head
 
 _VOTES = 10
-_MOST_CELLS = 300_000
+_MOST_RESAMPLES = 8
+_MOST_CELLS, _CELLS_TO_RESAMPLE = 300_000, 60_000
 
 
 def is_surely_better(errors: Array, than: Array, margin: float = 1) -> bool:
@@ -19,14 +19,12 @@ def is_surely_better(errors: Array, than: Array, margin: float = 1) -> bool:
     return bool(gains.mean() > margin * gains.std() / np.sqrt(len(gains)))
 
 
-def _greedy(head: Head, outputs: Array, t: Array, optimism: Array, most: int) -> Array:
-    """Each vote goes to the candidate that helps the average most."""
+def _greedy(head: Head, outputs: Array, t: Array, optimism: Array, importance: Array) -> Array:
+    """Each vote goes to the candidate that helps the average most. The rows' `importance` sums to 1."""
     votes, total = np.zeros(len(outputs), int), np.zeros(t.shape)
     best_votes, least = votes, np.inf
     for count in range(1, _VOTES + 1):
-        errors = head.errors((total + outputs) / count, t).mean(axis=1) + (votes @ optimism + optimism) / count
-        if np.count_nonzero(votes) == most:
-            errors[votes == 0] = np.inf
+        errors = head.errors((total + outputs) / count, t) @ importance + (votes @ optimism + optimism) / count
         chosen = int(errors.argmin())
         votes = votes + (np.arange(len(votes)) == chosen)
         total += outputs[chosen]
@@ -37,13 +35,12 @@ def _greedy(head: Head, outputs: Array, t: Array, optimism: Array, most: int) ->
 
 def blend(head: Head, outputs: Array, t: Array, optimism: Array, most: int) -> Array:
     """`outputs` is (candidates, held-out rows, width), the best first. `optimism` is added to each one's error."""
+    if most == 1:
+        return np.eye(len(outputs))[0]
     step = t.size // _MOST_CELLS + 1
     outputs, t = outputs[:, ::step], t[::step]
-    errors = head.errors(outputs, t) + optimism[:, None]
-    is_close = [
-        k < most and one.mean() <= 1.2 * errors[0].mean() and not is_surely_better(errors[0], one, margin=2)
-        for k, one in enumerate(errors)
-    ]
-    shares = _greedy(head, outputs, t, optimism, most) + np.array(is_close) / max(sum(is_close), 1)
+    resamples = np.clip(_CELLS_TO_RESAMPLE // t.size, 1, _MOST_RESAMPLES)
+    importances = np.random.default_rng(0).dirichlet(np.ones(len(t)), resamples)  # Rubin's Bayesian bootstrap
+    shares = np.mean([_greedy(head, outputs, t, optimism, importance) for importance in importances], axis=0)
     shares[np.argsort(-shares, kind="stable")[most:]] = 0
     return np.asarray(shares / shares.sum())

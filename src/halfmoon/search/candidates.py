@@ -17,6 +17,7 @@ EFFORTS = {"quick": 0.35, "normal": 1.0, "thorough": 5.0}
 CYCLES_PER_SECOND = 8e9  # of the budget, on two cores with AVX2
 _NETWORKS_IN_BUDGET = {"quick": 0.8, "normal": 1, "thorough": 2.4}  # beside those of a normal search
 _FEW_INPUTS = 8
+_NARROW = 10  # inputs and labels. A wider table gets more work
 FOLDS = 5
 _TINY = 250  # rows
 _LEAST_SECONDS = 0.9  # with less, a small table could not afford second-order training
@@ -48,33 +49,42 @@ def fold_count(rows: int, options: Fitting) -> int:
     return 2 * FOLDS if rows < _TINY and options.effort != "quick" else FOLDS
 
 
-def budget(rows: int, options: Fitting) -> float:
-    """In cycles. At normal effort under two seconds for 1,000 rows, and no more than 45 for any number."""
-    seconds = EFFORTS[options.effort] * min(max(1.65 * (rows / 1000) ** 0.78, 1.5), 45)
+def budget(rows: int, width: int, options: Fitting) -> float:
+    """In cycles. At normal effort under two seconds for 1,000 rows of a few inputs, and no more than 45 for any."""
+    breadth = min(max(width / _NARROW, 1) ** 0.5, 3)
+    seconds = EFFORTS[options.effort] * min(breadth * max(1.65 * (rows / 1000) ** 0.78, 1.5), 45)
     seconds *= fold_count(rows, options) / FOLDS
     return CYCLES_PER_SECOND * min(max(seconds, _LEAST_SECONDS), 0.7 * (options.time_limit or float("inf")))
 
 
 def allowance(allowed: float, screening_folds: int, folds: int, effort: str) -> float:
-    """For one network. A normal search screens nine candidates, brings four to every fold, and trains five more."""
-    networks = 9 * screening_folds + 4 * (folds - screening_folds) + 5
+    """For one network. A normal search screens ten candidates, brings five to every fold, and trains five more."""
+    networks = 10 * screening_folds + 5 * (folds - screening_folds) + 5
     return allowed / (networks * _NETWORKS_IN_BUDGET[effort])
 
 
-def _wide(rows: int, inputs: int, effort: str) -> Iterator[_Suggestion]:
+def _wide(rows: int, inputs: int, effort: str, has_classes: bool) -> Iterator[_Suggestion]:
     """In order of their worth. The first is cheap, and finds the inputs that matter for those with a focus."""
     narrow, deep = {"hidden": (32, 32)}, {"hidden": (64, 64, 64)}
     yield _Suggestion("ramps", narrow, 0, Shrinkage(30, 0.6), length=0.5)
     yield _Suggestion("ramps", {}, 0.35, Shrinkage(40, 0.1))
     yield _Suggestion("smooth", deep, 0.2, Shrinkage(15))
-    yield _Suggestion("ramps", {"weight_decay": 10 / rows}, 0.5)
+    if has_classes:
+        yield _Suggestion("ramps", {"learning_rate": 0.003}, 0.7, Shrinkage(40, 0.1, 0.25))
+        yield _Suggestion("smooth", deep | {"learning_rate": 0.005}, 0.1, Shrinkage(30, 0.1, 0.2, 0.2))
+    else:
+        yield _Suggestion("ramps", {"weight_decay": 10 / rows}, 0.5)
     yield _Suggestion("ramps", {"activation": "tanh"}, 0.35, Shrinkage(30, 0.2))
     yield _Suggestion("smooth", narrow, 0, Shrinkage(15, 1), length=0.5)
     if inputs > 2 * _FEW_INPUTS:
         yield _Suggestion("smooth", {"activation": "elu"}, 0.35, Shrinkage(30, 0.1), most_inputs=_FEW_INPUTS)
     if effort == "quick":
         return
-    yield _Suggestion("ramps", {}, 0, Shrinkage(30))
+    yield _Suggestion("ramps", {"activation": "elu"}, 0.35, Shrinkage(20, 0.1, 0.1))
+    if has_classes:
+        yield _Suggestion("ramps", {"learning_rate": 0.003}, 0.25, Shrinkage(40, 0.3, 0.2, 0.1))
+    else:
+        yield _Suggestion("ramps", {}, 0, Shrinkage(30))
     smooth = {"activation": "softplus", "init": "he", "weight_decay": 1e-5, "learning_rate": 0.01}
     yield _Suggestion("smooth", deep | smooth, 0.35)
     if effort == "thorough":
@@ -83,7 +93,7 @@ def _wide(rows: int, inputs: int, effort: str) -> Iterator[_Suggestion]:
         yield _Suggestion("smooth", {"hidden": (128, 128, 128), "activation": "elu"}, 0.35, Shrinkage(100))
 
 
-def _descent(rows: int, inputs: int, options: Fitting, evolves: bool) -> Iterator[_Suggestion]:
+def _descent(rows: int, inputs: int, options: Fitting, evolves: bool, has_classes: bool) -> Iterator[_Suggestion]:
     usual = {
         "hidden": (64, 64),
         "activation": "relu",
@@ -94,7 +104,7 @@ def _descent(rows: int, inputs: int, options: Fitting, evolves: bool) -> Iterato
         "beta2": 0.95,
     }
     epochs = min(max(6000 / rows**0.55, 30), 300) * (2 if options.effort == "thorough" else 1)
-    suggestions = list(_wide(rows, inputs, options.effort))
+    suggestions = list(_wide(rows, inputs, options.effort, has_classes))
     if options.single or evolves:  # breeding thousands of weights takes far longer than training them, and helps less
         small = [{"hidden": (width,), "activation": "tanh", "learning_rate": 0.02} for width in (10, 4)]
         suggestions = [
@@ -145,10 +155,12 @@ def candidates(
     """Those that hold every pinned setting, and that can be trained in about `each` cycles."""
     found, refusals = list[Candidate](), []
     evolves = Recipe(init=pinned.get("init", "glorot")).evolves
+    has_classes = pinned.get("loss", "squared") != "squared"
     for optimizer in _optimizers(pinned):
-        suggestions = (
-            _descent(rows, inputs, options, evolves) if optimizer in DESCENT else _whole_set(optimizer, inputs, options)
-        )
+        if optimizer in DESCENT:
+            suggestions = _descent(rows, inputs, options, evolves, has_classes)
+        else:
+            suggestions = _whole_set(optimizer, inputs, options)
         for suggestion in suggestions:
             if "hidden" in pinned and not suggestion.settings["hidden"]:
                 continue

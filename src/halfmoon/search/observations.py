@@ -79,6 +79,11 @@ class Observations:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def width(self) -> int:
+        """With each label as an input."""
+        return sum(len(one.labels) if isinstance(one, Category) else 1 for one in self.schema.columns)
+
     def part(self, rows: Array, targets: Array) -> Self:
         columns = tuple(self.target_columns[k] for k in targets)
         chosen = self.targets[np.ix_(rows, targets)]

@@ -1,4 +1,4 @@
-"""Two penalties that Adam's own weight decay cannot give. Both act on the weights directly, every few steps.
+"""Regularisers that Adam's own weight decay cannot give: dropout, and two that shrink the weights every few steps.
 
 Decoupled weight decay (Loshchilov and Hutter, 2019) shrinks every weight by the same factor. The group lasso (Yuan
 and Lin, 2006) takes a fixed length from the weights that leave each feature, and so shuts out a feature whose
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmoon.kernels.layout import views
+from halfmoon.training.descent import Descent
 from halfmoon.training.solver import Solver
 
 _STEPS = 24  # between two shrinkings, at the least
@@ -21,6 +22,8 @@ _SPARSE_START = 0.3  # of the usual starting weights, so that an idle feature is
 class Shrinkage(NamedTuple):
     memory: float  # in this many epochs at the first rate, decay alone would take a weight to 1/e
     lasso: float = 0  # in standard errors of the whole set's gradient
+    input_dropout: float = 0  # the share of features that each step goes without
+    hidden_dropout: float = 0  # and with it, of hidden neurons
 
 
 class Shrinker:
@@ -36,6 +39,8 @@ class Shrinker:
         # by the root of the steps in an epoch.
         onset = np.minimum(np.arange(1, recipe.epochs + 1) / (_ONSET * recipe.epochs), 1)
         self._lengths = (shrinkage.lasso * onset * rates * self._steps * (solver.sizes[1] / per_epoch) ** 0.5).tolist()
+        if shrinkage.input_dropout and isinstance(solver, Descent):
+            solver.drop_out(shrinkage.input_dropout, shrinkage.hidden_dropout)
         if shrinkage.lasso > 0.5 and not recipe.evolves:
             self._weights[0][...] *= _SPARSE_START
 

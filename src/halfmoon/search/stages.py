@@ -32,7 +32,7 @@ from halfmoon.training.run import Run
 _SCREENING_ROWS = 300  # held out
 _FEWEST_TO_CHOOSE_BY = 10  # rows
 _FEW_ROWS = 60
-_MOST_WINNERS = {"quick": 3, "normal": 4, "thorough": 6}
+_MOST_WINNERS = {"quick": 3, "normal": 5, "thorough": 7}
 _SHARE_FOR_FOLDS, _SHARE_IF_REFITTED = 0.85, 0.6  # of the budget
 
 
@@ -57,6 +57,7 @@ class Choice(NamedTuple):
     relevance: Array  # of each input
     curve: Run | None  # of a winner, with its validation losses
     summary: dict[str, Any]
+    latest: tuple[Array, Array] | None = None  # the calibrating rows, and their outputs
 
 
 def choose(observations: Observations, folds: Folds, brief: Brief, trainer: Trainer, allowed: float) -> Choice:
@@ -110,14 +111,12 @@ class _Search:
 
         assembly = Assembly(contest, self.trainer, shares, folds)
         ensemble = assembly.ensemble(self.end - self.trainer.spent, self.keeps_folds, self.brief.options.single)
-        if (
-            self.calibrating
-            and isinstance(head, Quantities)
-            and (later := assembly.outputs(self.calibrating)) is not None
-        ):
-            rows, outputs = self.calibrating.held_out, later
+        latest = None
+        if self.calibrating and isinstance(head, Quantities):
+            later = assembly.outputs(self.calibrating)
+            latest = None if later is None else (self.calibrating.held_out, later)
         curve = next((run for one in shares if (run := contest.trials[one][0].run)), None)
-        return Choice(ensemble, head, rows, outputs, contest.relevance(next(iter(shares)), 0), curve, summary)
+        return Choice(ensemble, head, rows, outputs, contest.relevance(next(iter(shares)), 0), curve, summary, latest)
 
     def _choose_scale(self) -> None:
         plain, skewed = self.contest, is_skewed(self.observations.targets)

@@ -1,12 +1,14 @@
 """A model's domain and intervals, from the misses on rows that its networks had not seen."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.dataset.splits import RandomSplitter
 from halfmoon.model.domain import Domain
 from halfmoon.model.ensemble import Ensemble
-from halfmoon.model.intervals import Interval, conformal_quantiles, stretch
+from halfmoon.model.intervals import LEVELS, Interval, conformal_quantiles, stretch
 from halfmoon.model.schema import Inputs
 from halfmoon.model.transforms import Asinh, Encoding, OneHot, Standard, smooth_encoding
 from halfmoon.network import Network
@@ -65,11 +67,20 @@ class Uncertainty:
     def interval(self, held_out: Observations, outputs: Array, t: Array) -> Interval:
         """Of one target, from its outputs and encoded targets for rows that the networks had not seen."""
         inputs, groups = held_out.schema.inputs(held_out.values), held_out.groups
-        misses = np.abs(outputs - t)
-        if self.domain:
-            misses /= stretch(np.nan_to_num(self.domain.novelty(inputs, groups, self._sample_groups), posinf=1))
+        misses = np.abs(outputs - t) / stretch(self._novelty(inputs, groups))
         learnt = self._learn_noise(inputs.beside(outputs[:, None]), misses, groups)
         return learnt or Interval(conformal_quantiles(misses, len(np.unique(groups))))
+
+    def widened(self, interval: Interval, latest: Observations, outputs: Array, t: Array) -> Interval:
+        """So that it also holds on the latest rows. They alone would show the noise of only one season."""
+        inputs, unit = latest.schema.inputs(latest.values), replace(interval, quantiles=np.ones(len(LEVELS)))
+        misses = np.abs(outputs - t) / unit.half_widths(inputs, outputs, self._novelty(inputs, latest.groups), 1)
+        return replace(interval, quantiles=np.maximum(interval.quantiles, conformal_quantiles(misses)))
+
+    def _novelty(self, inputs: Inputs, groups: Array) -> Array:
+        if not self.domain:
+            return np.zeros(len(groups))
+        return np.nan_to_num(self.domain.novelty(inputs, groups, self._sample_groups), posinf=1)
 
     def _learn_noise(self, inputs: Inputs, misses: Array, groups: Array) -> Interval | None:
         """Small networks learn the size of a miss. They are kept if they surely beat one size for all rows."""

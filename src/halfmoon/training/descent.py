@@ -8,6 +8,7 @@ from halfmoon.checks import Array, is_sparse
 from halfmoon.kernels.by_network import network_space
 from halfmoon.kernels.by_neuron import neuron_space
 from halfmoon.kernels.descent import descend
+from halfmoon.kernels.dropout import draw_masks
 from halfmoon.kernels.job import Job, Ledger
 from halfmoon.kernels.team import team_space
 from halfmoon.training.costs import CYCLES_PER_SECOND
@@ -43,6 +44,13 @@ class Descent(Stepwise):
         self._shuffled, rows = np.full(1, -1), training.rows(self._order)
         self._examples = training, validation  # keeps alive what the rows point to
         self._rows = rows, validation.rows() if validation else rows._replace(size=0)
+
+    def drop_out(self, inputs: float, hidden: float) -> None:
+        """Silence these shares of the inputs, and of hidden ReLUs. Only shuffled batches in the pass by rows do so."""
+        if self.method.order_seed >= 0:
+            is_relu = set(self.recipe.activations[:-1]) == {"relu"}
+            self._masks = draw_masks(inputs, hidden if is_relu else 0, self.method.order_seed)
+            self.method = self.method._replace(masks=self._masks.ctypes.data)
 
     def orders(self, epochs: range) -> Array:
         """None, so that the kernel shuffles."""
