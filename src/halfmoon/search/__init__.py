@@ -10,6 +10,7 @@ uncertainty              the domain and the intervals
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -81,8 +82,9 @@ def _calibrate(
     intervals: dict[int, Interval] = {}
     for choice, targets in zip(choices, places, strict=True):
         if isinstance(choice.head, Quantities):
-            each = _misses(observations, choice.head, targets, choice.held_out, choice.outputs)
-            intervals |= {target: uncertainty.interval(*one) for target, one in each}
+            for target, one in _misses(observations, choice.head, targets, choice.held_out, choice.outputs):
+                interval = uncertainty.interval(*one)
+                intervals[target] = replace(interval, quantiles=choice.flattery * interval.quantiles)
             for target, one in _misses(observations, choice.head, targets, *choice.latest) if choice.latest else ():
                 intervals[target] = uncertainty.widened(intervals[target], *one)
     return tuple(intervals[target] for target in sorted(intervals)), uncertainty.domain

@@ -36,7 +36,7 @@ def _greedy(head: Head, outputs: Array, t: Array, optimism: Array, importance: A
 def blend(head: Head, outputs: Array, t: Array, optimism: Array, most: int) -> Array:
     """`outputs` is (candidates, held-out rows, width), the best first. `optimism` is added to each one's error."""
     if most == 1:
-        return np.eye(len(outputs))[0]
+        return np.eye(1, len(outputs)).ravel()
     step = t.size // _MOST_CELLS + 1
     outputs, t = outputs[:, ::step], t[::step]
     resamples = np.clip(_CELLS_TO_RESAMPLE // t.size, 1, _MOST_RESAMPLES)

@@ -58,10 +58,16 @@ class Choice(NamedTuple):
     curve: Run | None  # of a winner, with its validation losses
     summary: dict[str, Any]
     latest: tuple[Array, Array] | None = None  # the calibrating rows, and their outputs
+    flattery: float = 1.0  # how many times as large the misses will be on rows that had no part in the choice
 
 
 def choose(observations: Observations, folds: Folds, brief: Brief, trainer: Trainer, allowed: float) -> Choice:
     return _Search(observations, folds, brief, trainer, allowed).run()
+
+
+def _flattery(groups: int) -> float:
+    """The held-out rows chose the epochs and the blend. On generated tables that hid 8% of the error at 60 rows."""
+    return float(min(1 + 0.7 / groups**0.5, 1.1))
 
 
 class _Search:
@@ -116,7 +122,9 @@ class _Search:
             later = assembly.outputs(self.calibrating)
             latest = None if later is None else (self.calibrating.held_out, later)
         curve = next((run for one in shares if (run := contest.trials[one][0].run)), None)
-        return Choice(ensemble, head, rows, outputs, contest.relevance(next(iter(shares)), 0), curve, summary, latest)
+        relevance = contest.relevance(next(iter(shares)), 0)
+        flattery = 1.0 if list(shares) == [RIDGE] else _flattery(len(np.unique(self.observations.groups[rows])))
+        return Choice(ensemble, head, rows, outputs, relevance, curve, summary, latest, flattery)
 
     def _choose_scale(self) -> None:
         plain, skewed = self.contest, is_skewed(self.observations.targets)
