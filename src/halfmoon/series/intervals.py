@@ -31,9 +31,9 @@ class Intervals:
         factors = np.quantile(misses / np.interp(steps, middles, widths), LEVELS)
 
         # Errors far ahead go together, so few of them are independent. Widen as Student's t does for so few.
-        independent = max(len(np.unique(rows)) / np.sqrt(steps.mean()), 4)
+        independent = max(len(np.unique(rows)) / steps.mean() ** 0.75, 3)
         tails = (1 + LEVELS[1:]) / 2
-        factors[1:] *= stdtrit(independent, tails) / ndtri(tails)
+        factors[1:] *= stdtrit(independent, tails) / ndtri(tails) * np.sqrt(1 + 1 / independent)
         return cls(middles, widths, factors)
 
     def margins(self, steps: Array, level: float) -> Array:
