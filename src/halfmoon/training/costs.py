@@ -104,8 +104,8 @@ class Costs:
         return self._lanes if self._descent and groups * self.by_network < networks * self.alone else 1
 
     def shards(self, threads: int) -> int:
-        """Into how many shards to cut a batch."""
-        most = min(threads, self._vectors, _MAX_SHARDS, math.isqrt(_MAX_TRANSFER // self._lines))
+        """Into how many shards to cut a batch. One of a single vector would load each weight for only one product."""
+        most = min(threads, self._vectors // 2, _MAX_SHARDS, math.isqrt(_MAX_TRANSFER // self._lines))
         if most < 2 or not self._descent or self.by_neuron < self.by_row:
             return 1
         exchange = _MEETING_CYCLES + _TRANSFER_CYCLES * self._lines
