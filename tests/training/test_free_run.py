@@ -8,6 +8,7 @@ from halfmoon.narx import Narx, Windows
 from halfmoon.training import free_run
 from halfmoon.training.free_run import Form, FreeRun
 from halfmoon.training.gauss_newton import Primal
+from halfmoon.training.objective import products_of
 
 # Two measured outputs, one latent state and one input.
 COLUMNS, DELAYS = np.array([0, 0, 1, -1, -1, 2, 2]), np.array([1, 3, 1, 1, 2, 0, 2])
@@ -47,7 +48,7 @@ def test_the_jacobian_matches_finite_differences_across_chunks_and_gaps(hidden, 
     run = FreeRun(form, record, truth, WINDOWS, settling=2)
     measured = [(run.loss(point + nudge) - run.loss(point - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(form.size)]
     assert np.count_nonzero(measured) == form.size
-    np.testing.assert_allclose(2 * Primal(run.jacobians(point)).slope, measured, rtol=1e-5, atol=1e-5)
+    np.testing.assert_allclose(2 * Primal(products_of(run.jacobians(point))).slope, measured, rtol=1e-5, atol=1e-5)
 
 
 def test_the_free_run_finds_the_pole_that_noise_hides_from_one_step():

@@ -47,10 +47,19 @@ def test_the_jacobian_gives_the_gradient_and_the_gauss_newton_curvature(loss, tr
     np.testing.assert_allclose(2 * J.T @ J / rows, curvature / rows, atol=1e-7)
 
 
+@pytest.mark.parametrize("hidden", [[], [3], [9, 5], [80]], ids=str)
+@pytest.mark.parametrize(("rows", "outputs", "parts"), [(1, 1, 1), (131, 3, 2), (9000, 1, 2)])
+def test_the_products_of_every_part_add_up_to_those_of_the_jacobian(hidden, rows, outputs, parts):
+    objective, network, *_ = objective_of(hm.Recipe(hidden=hidden, init=1), rows, 4, outputs)
+    whole = np.hstack([chunk.copy() for chunk in objective.jacobians(network._parameters)])
+    found = sum(objective.products(network._parameters, part, parts) for part in range(parts))
+    np.testing.assert_allclose(np.triu(found), np.triu(whole @ whole.T), rtol=1e-9, atol=1e-9)
+
+
 def test_the_dual_system_gives_the_primal_step():
     objective, network, *_ = objective_of(hm.Recipe(hidden=[9], init=1), 7, 3, 2)
     weights, penalty = network._parameters[objective.places], 0.3 * objective.is_weight
-    primal, dual = (system(objective.jacobians(network._parameters)) for system in (Primal, Dual))
+    primal, dual = Primal(objective.products(network._parameters)), Dual(objective.jacobians(network._parameters))
     np.testing.assert_allclose(dual.step(0.01, penalty, weights), primal.step(0.01, penalty, weights), atol=1e-10)
     np.testing.assert_allclose(dual.determined(penalty + 0.1), primal.determined(penalty + 0.1), atol=1e-10)
 

@@ -12,11 +12,13 @@ from halfmoon.kernels.by_row import Block, activate_outputs, backward, block_in,
 from halfmoon.kernels.jit import inline, kernel
 from halfmoon.kernels.layout import Array, Layout, Record
 from halfmoon.kernels.neurons import BINARY_CROSS_ENTROPY, SOFTMAX, SQUARED, slope
+from halfmoon.kernels.products import PANEL, Matrix, correlate_by_dots
 from halfmoon.kernels.rows import Rows
 from halfmoon.kernels.simd import VECTOR, Pointer, fill, head, lanes, load, start, store
 from halfmoon.kernels.tiles import lanewise
 
-LOSS, GRADIENT, JACOBIAN = range(3)
+LOSS, GRADIENT, JACOBIAN, CURVATURE = range(4)
+SPARE_LINES = 8  # that the last tile of a product may touch
 
 _root = lanewise(lambda x: np.sqrt(x))
 _half_root = lanewise(lambda curvature: np.sqrt(0.5 * curvature + 1e-12))  # the floor keeps residuals finite
@@ -28,6 +30,7 @@ class Probe(NamedTuple):
     with_biases: bool
     memory: Array
     capacity: int
+    lines: Array  # (lines of J + SPARE_LINES, capacity): one block of J', for CURVATURE
 
 
 @kernel
@@ -36,25 +39,34 @@ def measure(probe: Probe, parameters: Array, data: Rows, first: int, last: int, 
 
     For JACOBIAN it returns how many columns of `out` it filled: J' over one more line, r. The lines are each layer's
     weights, neuron by neuron, and then its biases. Columns that only round a block up to whole vectors hold zeros.
+
+    For CURVATURE, the upper triangle of those lines times their transpose is added to `out`, which has SPARE_LINES more
+    of both. Each block is multiplied while it is in the cache.
     """
     block, layers = block_in(start(probe.memory), probe.layout, probe.capacity, 0), probe.layout.layers
-    if wanted != JACOBIAN:
+    if wanted < JACOBIAN:
         span = first, last, last - first
         return run_blocks(block, layers, start(parameters), probe.loss, data, span, start(out), wanted == GRADIENT)
-    output, column, stride = layers[len(layers) - 1], start(out), out.shape[1]
-    filled = 0
+    output, filled = layers[len(layers) - 1], 0
     for at in range(first, last, block.capacity):
         count = min(block.capacity, last - at)
         rows = forward(block, layers, start(parameters), data.inputs, data.order, at, count)
         activate_outputs(block, output, rows)
         gather(block, data.targets, output.neurons, data.order, at, count, block.targets)
         gather(block, data.weights, 1, data.order, at, count, block.weights)
-        for r in range(0, rows, lanes(column)):
+        for r in range(0, rows, lanes(out)):
             store(block.weights + r, _root(head(load(block.weights + r, VECTOR), count - r) * (1 / data.mean_weight)))
         for k in range(output.neurons):
-            _seed_output(block, output, probe.loss, k, rows, column + ((len(out) - 1) * stride + filled))
+            if wanted == JACOBIAN:
+                lines, stride, length = start(out) + filled, out.shape[1], len(out)
+            else:
+                lines, stride, length = start(probe.lines), rows, len(out) - SPARE_LINES
+            _seed_output(block, output, probe.loss, k, rows, lines + (length - 1) * stride)
             backward(block, layers, start(parameters), rows)
-            _write_lines(block, probe, rows, column + filled, stride)
+            _write_lines(block, probe, rows, lines, stride)
+            for line in range(0, length if wanted == CURVATURE else 0, PANEL):
+                corner, rest = Matrix(start(out) + line * (out.shape[1] + 1), out.shape[1], 1), lines + line * rows
+                correlate_by_dots(corner, rest, rest, (PANEL, length - line, rows), True)
             filled += rows
     return filled
 

@@ -18,6 +18,7 @@ from halfmoon.narx import Narx, Windows
 from halfmoon.recipe import Recipe
 from halfmoon.training.gauss_newton import Primal
 from halfmoon.training.marquardt import damped_step
+from halfmoon.training.objective import products_of
 from halfmoon.training.starts import draw_starts
 
 _CHUNK_NUMBERS = 200_000  # of the Jacobian at a time, so that they stay in the cache
@@ -154,7 +155,7 @@ class FreeRun:
             ):
                 break
             with np.errstate(all="ignore"):
-                system = Primal(self.jacobians(point))
+                system = Primal(products_of(self.jacobians(point)))
                 step = damped_step(
                     system, point, decay * loss / self.count, loss, self.loss, damping * loss, _STIFFENING
                 )

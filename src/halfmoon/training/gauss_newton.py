@@ -5,14 +5,12 @@ gives when the residuals are fewer than the weights. Both raise LinAlgError if r
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dpotrs
 
 from halfmoon.checks import Array
 from halfmoon.kernels.lapack import cholesky, inverse_cholesky
-from halfmoon.threads import side_by_side
 
 
 def _solve(matrix: Array, diagonal: Array | float, right: Array) -> Array:
@@ -20,21 +18,10 @@ def _solve(matrix: Array, diagonal: Array | float, right: Array) -> Array:
 
 
 class Primal:
-    """Each of `parts` gives the chunks of some of the rows, and is summed on a thread of its own."""
+    """`products` is the upper triangle of [J r]'[J r]."""
 
-    def __init__(self, *parts: Iterable[Array]) -> None:
-        sums: list[Any] = [0.0] * len(parts)
-
-        def add_up(part: int) -> None:
-            for chunk in parts[part]:
-                sums[part] += (chunk @ chunk.T).astype(float, copy=False)
-
-        if len(parts) > 1:
-            side_by_side(add_up, len(parts))
-        else:
-            add_up(0)
-        total = sum(sums[1:], sums[0])
-        self._curvature, self.slope = total[:-1, :-1], total[-1, :-1]  # J'J and J'r
+    def __init__(self, products: Array) -> None:
+        self._curvature, self.slope = products[:-1, :-1], products[:-1, -1]  # J'J and J'r
 
     def step(self, damping: float, penalty: Array, weights: Array) -> Array:
         return -_solve(self._curvature, damping + penalty, self.slope + penalty * weights)
@@ -46,8 +33,8 @@ class Primal:
 
 
 class Dual:
-    def __init__(self, *parts: Iterable[Array]) -> None:
-        whole = np.hstack([chunk.astype(float) for part in parts for chunk in part])
+    def __init__(self, chunks: Iterable[Array]) -> None:
+        whole = np.hstack([chunk.astype(float) for chunk in chunks])
         self._transposed, self._residuals = whole[:-1], whole[-1]
         self.slope = self._transposed @ self._residuals
 

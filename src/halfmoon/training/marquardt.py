@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmoon.checks import Array
+from halfmoon.threads import side_by_side
 from halfmoon.training.examples import Examples
 from halfmoon.training.gauss_newton import Dual, Primal
 from halfmoon.training.objective import Objective
@@ -58,8 +59,8 @@ class Marquardt(WholeSet):
 
     def __init__(self, entrants: Entrants, training: Examples, validation: Examples | None, threads: int) -> None:
         super().__init__(entrants, training, validation)
-        self._system = Dual if training.t.size < len(self.objective.places) else Primal
-        products = training.t.size * len(self.objective.places) ** 2 if self._system is Primal else 0
+        self._is_dual = training.t.size < len(self.objective.places)
+        products = 0 if self._is_dual else training.t.size * len(self.objective.places) ** 2
         parts = min(threads, len(training), products // _PRODUCTS_PER_THREAD)
         self._objectives = [self.objective, *(Objective(self.layout, self.recipe, training) for _ in range(1, parts))]
         self._damping = np.array([self.recipe.damping or self._FIRST_DAMPING])
@@ -81,9 +82,18 @@ class Marquardt(WholeSet):
         """A chance to change the penalty, before an epoch and when no step helps. Says whether it did."""
         return False
 
+    def _system(self) -> Primal | Dual:
+        """Each objective sums some of the rows, on a thread of its own."""
+        if self._is_dual:
+            return Dual(self.objective.jacobians(self.point))
+        if (parts := len(self._objectives)) == 1:
+            return Primal(self.objective.products(self.point))
+        sums: dict[int, Array] = {}
+        side_by_side(lambda k: sums.setdefault(k, self._objectives[k].products(self.point, k, parts)), parts)
+        return Primal(sum((sums[k] for k in range(1, parts)), sums[0]))
+
     def _epoch(self) -> None:
-        parts = len(self._objectives)
-        system = self._system(*(one.jacobians(self.point, k, parts) for k, one in enumerate(self._objectives)))
+        system = self._system()
         weights = self.point[self.objective.places].astype(float)
         self._reweigh(system, weights, stuck=False)
         for _ in range(_MOST_RETRIES):

@@ -1,18 +1,21 @@
 """A network's loss as a function of one flat vector of its free parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.kernels.by_row import block_capacity, block_memory
-from halfmoon.kernels.derivatives import GRADIENT, JACOBIAN, LOSS, Probe, measure
+from halfmoon.kernels.derivatives import CURVATURE, GRADIENT, JACOBIAN, LOSS, SPARE_LINES, Probe, measure
 from halfmoon.kernels.layout import Layout, aligned_zeros, lane_count, views
 from halfmoon.kernels.neurons import LOSS_CODES
 from halfmoon.recipe import Recipe
 from halfmoon.training.examples import Examples
 
 _CHUNK_COLUMNS = 1024  # of the Jacobian at a time
+_MOST_IN_KERNEL = 400  # parameters. With more, BLAS multiplies as fast
+_ROWS_IN_SUM = 4096  # before it passes to float64
 
 
 class Objective:
@@ -27,7 +30,9 @@ class Objective:
 
         capacity = block_capacity(layout, self._dtype)
         memory = block_memory(layout, capacity, self._dtype)
-        self._probe = Probe(layout, LOSS_CODES[recipe.loss], recipe.train_biases, memory, capacity)
+        side = len(self.places) + 1 + SPARE_LINES if len(self.places) <= _MOST_IN_KERNEL else 0
+        lines = aligned_zeros((side, capacity), self._dtype)
+        self._probe = Probe(layout, LOSS_CODES[recipe.loss], recipe.train_biases, memory, capacity, lines)
         self._gradient = aligned_zeros((1, layout.size), self._dtype)
         self._chunk: Array | None = None
 
@@ -56,3 +61,23 @@ class Objective:
         for first in range(rows.size * part // parts, end, step):
             filled = measure(self._probe, parameters, rows, first, min(first + step, end), JACOBIAN, self._chunk)
             yield self._chunk[:, : int(filled)]
+
+    def products(self, parameters: Array, part: int = 0, parts: int = 1) -> Array:
+        """Those chunks times their transposes, summed. Only the upper triangle means anything."""
+        side, rows = len(self._probe.lines), self._training.rows()
+        if not side:
+            return products_of(self.jacobians(parameters, part, parts))
+        total: Any = None
+        end = rows.size * (part + 1) // parts
+        for first in range(rows.size * part // parts, end, _ROWS_IN_SUM):
+            sums = np.zeros((side, side), self._dtype)
+            measure(self._probe, parameters, rows, first, min(first + _ROWS_IN_SUM, end), CURVATURE, sums)
+            total = sums.astype(float, copy=False) if total is None else total + sums
+        return np.asarray(total[:-SPARE_LINES, :-SPARE_LINES])
+
+
+def products_of(chunks: Iterable[Array]) -> Array:
+    total: Any = 0.0
+    for chunk in chunks:
+        total += (chunk @ chunk.T).astype(float, copy=False)
+    return np.asarray(total)
