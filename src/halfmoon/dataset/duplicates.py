@@ -18,6 +18,7 @@ _FEW_LEVELS = 12
 _MANY_LEVELS = 20
 _FEWEST_CHANGES = 6  # of the target, from key to key. Fewer could be thresholds
 _REPEATED = 0.6  # groups for each row, at most, where most rows have a fellow
+_CROSSED = 0.5  # with more of every thing under every condition tried, a new row is of a new thing
 _SAMPLE = 5000  # rows
 _HUGE = 0.1  # of the rows. New rows will repeat a point that is this common
 _NEAR = 0.3  # of the distance to the next specimen
@@ -168,9 +169,21 @@ def _steady(measured: list[Field], rows: Array) -> list[Field]:
     return [field for field, gap in zip(measured, gaps, strict=True) if gap <= 10 * usual or not usual]
 
 
+def _varied(things: Array, inputs: list[Field], rows: Array) -> list[Field]:
+    """The inputs that differ among the rows of one thing: the conditions that it was tried under."""
+    firsts = rows[np.unique(things, return_index=True)[1]][things]
+    return [one for one in inputs if not np.array_equal(one.values[rows], one.values[firsts], equal_nan=True)]
+
+
+def _share_tried(things: Array, varied: list[Field], rows: Array) -> float:
+    """Of every thing under every condition."""
+    conditions = row_codes(one.values[rows] for one in varied) if varied else np.zeros(len(rows))
+    return float((row_codes([things, conditions]).max() + 1) / (things.max() + 1) / (conditions.max() + 1))
+
+
 def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array) -> Array:
     """Rows whose measurements are alike. A label or a level parts them only if the target differs with it, as it does
-    with the age of a concrete mix, and does not with the number of a reading.
+    with the age of a concrete mix and not with the number of a reading; and only if a new row could be of a known one.
     """
     sample = spaced(rows, _SAMPLE)
     measured = [one for one in inputs if one.labels is None and len(distinct(one.values[sample])) > _FEW_LEVELS]
@@ -184,37 +197,30 @@ def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array)
         if sites.max() < _REPEATED * len(rows) and _share_within(_arbitrary(sites), target, rows) < 0.25:
             groups = sites
         elif clumps is not None:
-            groups = row_codes([sites, *(one.values[rows] for one in set(inputs) - set(steady))])
+            others = [one for one in inputs if one not in steady]
+            is_crossed = _share_tried(sites, _varied(sites, others, rows), rows) > _CROSSED
+            groups = sites if is_crossed else row_codes([sites, *(one.values[rows] for one in others)])
     if groups.max() < _REPEATED * len(rows) or len(inputs) == 1:
         return groups
     telling = [one.values[rows] for one in measured if tells_specimens(one, target, rows)]  # such as a height
     return merged(groups, row_codes(telling)) if telling else groups
 
 
-def _blocks(inputs: list[Field], rows: Array, settings: Array) -> tuple[Array, list[Field], float] | None:
-    """Things with two or more measurements of their own, each under several conditions, as mixes are at several ages.
-
-    Returns the things, the inputs that are the conditions, and how much of their crossing the table holds.
-    """
+def _things(inputs: list[Field], rows: Array, settings: Array) -> Array | None:
+    """Sets of rows that share two or more measurements and differ in other inputs, as a mix does at several ages."""
     levels: dict[Field, int] = {}
-    for field in inputs[: _MOST_INPUTS_TO_WEIGH + 1]:
+    for field in inputs:
         levels[field] = len(distinct(field.values[rows]))
         if levels[field] > _REPEATED * len(rows) or len(inputs) > _MOST_INPUTS_TO_WEIGH:
             return None
-    measured = [field for field in inputs if field.labels is None and levels[field] > _FEW_LEVELS]
+    measured, sample = [one for one in inputs if one.labels is None and levels[one] > _FEW_LEVELS], rows[:_SAMPLE]
     for swept in (None, *measured):
-        if len(own := [field for field in measured if field is not swept]) < 2:
-            continue
-        sample = rows[:_SAMPLE]
-        if row_codes(field.values[sample] for field in own).max() >= _REPEATED * len(sample):
-            continue
-        things = row_codes(field.values[rows] for field in own)
-        count, firsts = things.max() + 1, rows[np.unique(things, return_index=True)[1]][things]
-        varied = [one for one in inputs if not np.array_equal(one.values[rows], one.values[firsts], equal_nan=True)]
-        is_grid = np.log(2 * count) >= np.log([levels[field] for field in own]).sum()
-        if varied and count < _REPEATED * (settings.max() + 1) and not is_grid:
-            conditions = row_codes(field.values[rows] for field in varied).max() + 1
-            return things, varied, (settings.max() + 1) / (count * conditions)
+        own = [field for field in measured if field is not swept]
+        if len(own) > 1 and row_codes(field.values[sample] for field in own).max() < _REPEATED * len(sample):
+            things = row_codes(field.values[rows] for field in own)
+            is_grid = np.log(2 * (things.max() + 1)) >= np.log([levels[field] for field in own]).sum()
+            if things.max() < _REPEATED * settings.max() and not is_grid:
+                return things
     return None
 
 
@@ -234,10 +240,10 @@ def duplicate_groups(inputs: list[Field], targets: list[Field], rows: Array) -> 
         return Grouping(_copies(settings, targets, rows), notice if count <= 0.8 * len(rows) else None, True)
     groups = _specimens(inputs, targets[0], rows, settings)
     caveat = None
-    if blocks := _blocks(inputs, rows, settings):
-        things, varied, filled = blocks
+    if (things := _things(inputs, rows, settings)) is not None:
+        varied = _varied(things, inputs, rows)
         names = listed(repr(field.name) for field in varied)
-        if filled > 0.5 and _leaves_classes_to_learn(things.max() + 1, targets[0]):  # so a new row is a new thing
+        if _share_tried(things, varied, rows) > _CROSSED and _leaves_classes_to_learn(things.max() + 1, targets[0]):
             groups = merged(groups, things)
             text = "rows that differ only in {names} stay on one side of every split ({count:,} groups)"
             return Grouping(groups, Message(text, names=names, count=groups.max() + 1))

@@ -7,6 +7,7 @@ simd, machine         the instructions that kernels use
 layout, rows          where the weights and the data lie in memory
 chance                starting weights and the order of the rows
 neurons, updates      activations and losses; the optimizers' rules
+dropout               inputs and neurons that are silenced while a batch learns
 plug_ins              activations that are compiled apart: a user's own, and those whose slope needs the net input
 by_neuron             back-propagation of one row: the lanes of a vector hold neurons
 by_row, products      back-propagation of a batch: the lanes hold rows
