@@ -117,3 +117,11 @@ def test_undated_readings_in_turn_are_split_in_time(memory, has_classes):
 def test_a_table_that_was_only_sorted_is_not_in_time(by):
     table = wavy(600).assign(k=np.arange(600) % 4, z=lambda rows: rows.y + noise(600).a / 3)
     assert read_dataset(table.sort_values(by), "y").clock is None
+
+
+@pytest.mark.parametrize("levels", [7, 25, 60])
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_a_sweep_in_nested_loops_is_not_in_time(levels, jitter):
+    speed, angle = np.indices((20, levels)).reshape(2, -1) + jitter * noise(20 * levels, "ab").to_numpy().T
+    table = pd.DataFrame({"speed": 20 - speed, "angle": angle, "y": (20 - speed) ** 2 * (1 + angle / levels)})
+    assert read_dataset(table).clock is None

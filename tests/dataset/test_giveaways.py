@@ -75,13 +75,18 @@ def test_the_target_in_other_units(convert):
 def test_the_target_in_bands(band, rows):
     table = wavy(rows).round(2)
     assert inputs_of(table.assign(**{"y band": band(table.y)})) == ["a", "b", "c"]
-    with pytest.raises(Doubt, match="'z' is the target 'y' again"):
-        inputs_of(table.assign(z=band(table.y)))
+    with pytest.raises(Doubt, match="'grade' is the target 'y' again"):
+        inputs_of(table.assign(grade=band(table.y)))
+
+
+def test_a_direction_that_sets_the_targets_sign_is_an_input():
+    table = noise(200).assign(y=noise(200, "y", 1).y)
+    assert "y direction" in inputs_of(table.assign(**{"y direction": np.where(table.y > 0, "cw", "ccw")}))
 
 
 def test_a_rare_flag_may_fall_on_the_extreme_rows():
     table = wavy(100)
-    assert "z" in inputs_of(table.assign(z=table.y.rank() <= 2))
+    assert "low" in inputs_of(table.assign(low=table.y.rank() <= 2))
 
 
 def test_the_targets_rank():
@@ -93,8 +98,8 @@ def test_the_targets_rank():
 @pytest.mark.parametrize("levels", [2, 3, 6])
 @pytest.mark.parametrize("effect", [3, 6, 8, 50])
 def test_a_factor_that_parts_the_target_is_no_copy(levels, effect):
-    table = noise(120).assign(z=np.arange(120) % levels)
-    assert "z" in inputs_of(table.assign(y=effect * table.z + table.a))
+    table = noise(120).assign(grade=np.arange(120) % levels)
+    assert "grade" in inputs_of(table.assign(y=effect * table.grade + table.a))
 
 
 def test_a_strong_input_is_no_copy():

@@ -216,3 +216,16 @@ def test_where_most_conditions_are_untried_a_new_row_may_be_of_a_known_thing():
     dataset = read_dataset(mixes(60, list(range(1, 11))).sample(frac=0.3, random_state=0))
     assert dataset.groups.max() + 1 == 180
     assert "many rows differ only in 'age'" in str(dataset.notices[-1])
+
+
+def test_windows_of_a_few_recordings_stay_together():
+    table, who = readings(12, 60, 0.35, columns="abcdef")
+    table["y"] = np.array(list("ABC"))[who // 4]
+    assert_groups(read_dataset(table), who)
+    assert read_dataset(table, split_by="random").groups.max() == len(table) - 1
+
+
+@pytest.mark.parametrize("by", [["y"], ["y", "a"]])
+def test_a_table_that_was_only_sorted_has_no_recordings(by):
+    table = noise(600, "abcd").cumsum(axis=1).assign(y=lambda rows: np.where(rows.d > 0, "A", "B"))
+    assert read_dataset(table.sort_values(by)).groups.max() == 599

@@ -76,3 +76,14 @@ def test_any_file_name_gives_a_matlab_function_that_works_or_a_refusal(tmp_path)
 def test_any_file_name_gives_a_c_function(name, function, tmp_path):
     export(SUM, "c", tmp_path / name)
     assert f"void {function}_predict(" in (tmp_path / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("tick", ["TRUE", "1.0", "x"])
+def test_the_python_export_reads_ticks_as_pandas_gives_them(tick, tmp_path):
+    table = pd.DataFrame({"a": np.sin(np.arange(60)), "coated": [tick, None, None] * 20})
+    table.assign(y=table.a + 5 * table.coated.notna()).to_csv(path := tmp_path / "t.csv", index=False)
+    model = hm.fit(path, "y", effort="quick", progress=False)
+    export(model, "python", tmp_path / "m.py")
+    predict = runpy.run_path(tmp_path / "m.py")["predict"]
+    for dtype in (None, {"coated": str}):
+        np.testing.assert_allclose(predict(pd.read_csv(path, dtype=dtype)), model.predict(path), atol=1e-9)

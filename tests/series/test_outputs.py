@@ -59,7 +59,7 @@ def test_the_python_export_equals_predict(case, tmp_path):
     )
 
 
-@pytest.mark.parametrize(("frequency", "season"), [("ME", 12), ("QS", 4), ("B", 5)])
+@pytest.mark.parametrize(("frequency", "season"), [("ME", 12), ("QS", 4), ("B", 5), ("SME", 24)])
 def test_an_export_finds_its_place_in_the_calendar(frequency, season, blank, tmp_path):
     y = np.sin(2 * np.pi * np.arange(58) / season) + np.random.default_rng(0).normal(0, 0.2, 58)
     table = pd.DataFrame({"when": pd.date_range("2019-02-01", periods=58, freq=frequency), "y": y})
@@ -67,6 +67,18 @@ def test_an_export_finds_its_place_in_the_calendar(frequency, season, blank, tmp
     export(model, "python", tmp_path / "m.py")
     predicted = runpy.run_path(tmp_path / "m.py")["predict"](newer, newer.when.iloc[0])
     np.testing.assert_allclose(predicted, model.predict(newer), atol=1e-6)
+
+
+@pytest.mark.parametrize("tick", ["TRUE", "1", "x"])
+def test_the_python_export_reads_ticks_as_pandas_gives_them(tick, shop, blank, tmp_path):
+    table = shop(50)[["day", "sales"]].assign(offer=[None, tick, tick, None, None] * 10)
+    table = blank(table.assign(sales=table.sales + 40 * table.offer.notna()), 45, "sales")
+    table.to_csv(path := tmp_path / "sales.csv", index=False)
+    model = hm.fit_series(path, "sales", progress=False)
+    export(model, "python", tmp_path / "m.py")
+    start = [table.day[0]] if any(one.pattern.waves for one in model.predictors) else []
+    predicted = runpy.run_path(tmp_path / "m.py")["predict"](pd.read_csv(path), *start)
+    np.testing.assert_allclose(predicted, model.predict(path), rtol=1e-5)
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")

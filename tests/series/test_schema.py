@@ -75,6 +75,8 @@ ISO = WEEKS.isocalendar().reset_index(drop=True).astype(int)
         (WEEKS, {"year": ISO.year, "week": ISO.week}),
         (WEEKS, {"week": 100 * ISO.year + ISO.week}),
         (WEEKS, {"when": WEEKS.strftime("%G-W%V")}),
+        (WEEKS, {"when": ISO.year + ISO.week / 100}),
+        (MONTHS, {"Monat": MONTHS.strftime("%m.%Y").astype(float)}),
         (HALVES, {"date": HALVES}),
         (THIRDS, {"date": THIRDS}),
         (QUARTERS, {"when": QUARTERS.year + QUARTERS.quarter / 10}),
@@ -180,3 +182,10 @@ def test_a_formula_that_gives_0_beside_a_blank_target_is_not_known_ahead(shop, b
     table = blank(shop(60)[["day", "price", "sales"]], 55, "sales")
     table = table.assign(revenue=(table.price * table.sales).fillna(0), holiday=(table.index % 20 == 3).astype(int))
     assert [one.name for one in read(table).schema.known] == ["price", "holiday"]
+
+
+@pytest.mark.parametrize("spelling", ["%I:%M %p", "%H:%M", "%H"])
+def test_times_of_day_with_no_date_are_not_folded_into_one_day(spelling):
+    times = pd.date_range("2024-01-01 05:00", periods=120, freq="h").strftime(spelling)
+    fitter = read(pd.DataFrame({"time": times, "y": noise(120)}))
+    np.testing.assert_array_equal(fitter.placed.record.values[:, 0], noise(120))

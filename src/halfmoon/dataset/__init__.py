@@ -5,7 +5,8 @@ Where the evidence is clear it acts, and leaves a notice. Where a guess would ch
 fields, headings     a column's values, and what its name suggests
 targets, unfit       what is predicted, and what cannot be an input
 giveaways, wild      columns that tell the answer, and cells that are no measurements
-clock                which rows are later
+oversampling         rows that were made from others
+clock, order         which rows are later; what the order of undated rows shows
 groups, duplicates   which belong together: by an identifier, or by their inputs
 splits               one strategy for each kind of split
 """
@@ -17,8 +18,8 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
-from halfmoon.dataset import duplicates, giveaways, groups, headings, unfit
-from halfmoon.dataset.clock import Clock, by_rows, find_clock, is_logged, named_clock
+from halfmoon.dataset import duplicates, giveaways, groups, headings, order, unfit
+from halfmoon.dataset.clock import Clock, by_rows, find_clock, named_clock
 from halfmoon.dataset.fields import (
     Field,
     columns_named,
@@ -28,6 +29,7 @@ from halfmoon.dataset.fields import (
     read_field,
     with_blank_label,
 )
+from halfmoon.dataset.oversampling import made_up_rows
 from halfmoon.dataset.splits import RandomSplitter, Splitter, TimeSplitter
 from halfmoon.dataset.targets import default_targets, one_hot_block, read_targets, refuse_blank_ending
 from halfmoon.dataset.wild import tame
@@ -115,13 +117,13 @@ class _Assignment:
             inputs = self._without_giveaways(inputs, targets, target_places, rows)
         if not inputs:
             raise self._no_inputs(targets[0])
+        rows = self._real_rows(inputs, targets[0], rows)
         inputs = [with_blank_label(field, rows) for field in inputs]
         clock = self._clock(inputs, targets, rows)
         grouping = self._grouping(group_places, inputs, targets, rows, clock)
-        if not (clock or self.roles.split_by == "random") and grouping.is_none and is_logged(inputs, targets, rows):
-            clock = by_rows(self.table)
-            notice = "each row follows on from the last, so every split tests on the latest ({random} turns that off)"
-            self.notices.append(Message(notice, random=Option("split_by", "random")))
+        if not (clock or self.roles.split_by == "random") and grouping.is_none:
+            clock = self._clock_of_log(inputs, targets, rows)
+            grouping = (not clock and order.recordings(inputs, targets[0], rows)) or grouping
         left_out = {self.table.names[c]: self.left_out[c] for c in sorted(self.left_out) if c not in target_places}
         return Dataset(
             table=self.table,
@@ -247,6 +249,26 @@ class _Assignment:
         elif clock:
             self.notices.append(Message("the order of the rows is taken for time, so every split tests on the last"))
         return clock
+
+    def _clock_of_log(self, inputs: list[Field], targets: list[Field], rows: Array) -> Clock | None:
+        if not order.is_logged(inputs, targets, rows):
+            return None
+        notice = "each row follows on from the last, so every split tests on the latest ({random} turns that off)"
+        self.notices.append(Message(notice, random=Option("split_by", "random")))
+        return by_rows(self.table)
+
+    def _real_rows(self, inputs: list[Field], target: Field, rows: Array) -> Array:
+        if self.roles.wild == "keep" or not (marks := made_up_rows(inputs, target, rows)).any():
+            return rows
+        notice = Message(
+            "{count:,} rows are left out, as they were made from others of their class, as by SMOTE. To favour a rare "
+            "class, pass {balanced} ({keep} keeps them)",
+            count=marks.sum(),
+            balanced=Option("class_weight", "balanced"),
+            keep=Option("wild", "keep"),
+        )
+        self.omissions.append(notice)
+        return np.asarray(rows[~marks])
 
     def _grouping(
         self, places: list[int], inputs: list[Field], targets: list[Field], rows: Array, clock: Clock | None

@@ -21,7 +21,6 @@ _YEARS = (1800, 2200)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CHINESE_NUMBERS = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
 _FEWEST_COUNTED = 20  # days or cycles. Fewer are the levels of a factor
-_FEWEST_LOGGED = 100  # rows
 _SURE = 4  # standard errors
 
 
@@ -196,33 +195,6 @@ def drifts(times: Array, targets: list[Field], inputs: list[Field], rows: Array)
         if _neighbours_agree(values) or (residuals.std() > 1e-6 * values.std() and _neighbours_agree(residuals)):
             return True
     return False
-
-
-def _follows_on(values: Array) -> bool:
-    """Whether the last value is a better guess than the mean."""
-    values = values[~np.isnan(values)]
-    return len(values) > 1 and bool(np.abs(np.diff(values)).mean() < np.abs(values - values.mean()).mean())
-
-
-def _wanders(values: Array) -> bool:
-    """Whether it goes up and down, and gets further the more rows pass. A sorted column never turns back."""
-    steps = np.diff(values)
-    turns = np.count_nonzero(np.diff(np.sign(steps[steps != 0])))
-    if turns < max(len(steps) / 50, 10):
-        return False
-    near, further, far = (np.nanquantile(np.abs(values[lag:] - values[:-lag]), 0.7) for lag in (1, 4, 16))
-    return bool(0 < near < 0.8 * further and further < 0.9 * far)
-
-
-def is_logged(inputs: list[Field], targets: list[Field], rows: Array) -> bool:
-    """Whether undated rows are readings in turn: most measurements wander, and a target is like its last."""
-    first = rows[:5000]
-    if len(first) < _FEWEST_LOGGED or not any(_follows_on(one.values[first]) for one in targets):
-        return False
-    measured = [one.values[first] for one in inputs if one.kind == "number"]
-    measured = [values[~np.isnan(values)] for values in measured if len(distinct(values)) > _FEWEST_COUNTED]
-    measured = [values for values in measured if not (np.diff(values) >= 0).all()]  # a counter shows nothing
-    return bool(measured) and sum(map(_wanders, measured)) > 0.6 * len(measured)
 
 
 def find_clock(

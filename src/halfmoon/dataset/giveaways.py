@@ -164,8 +164,14 @@ def _is_banded(bands: Array, values: Array) -> bool:
     return bool(np.mean(at_cuts < 1.5 * np.maximum(usual[:-1], usual[1:])) > 0.5)
 
 
-def _is_its_rank(field: Field, a: Array, b: Array) -> bool:
-    return headings.suggests(headings.RANK, field.name) and bool(_rank_gaps(a, b).mean() < _SLIPS * len(a))
+def _is_graded(field: Field, target: Field, rows: Array) -> bool:
+    """Its name must say so too, since a direction or a gear can part a quantity just as bands do."""
+    a, b = (one.values[rows[field.present[rows]]] for one in (field, target))
+    if target.labels or len(a) < _FEWEST_ROWS:
+        return False
+    if headings.suggests(headings.RANK, field.name):
+        return bool(_rank_gaps(a, b).mean() < _SLIPS * len(a))
+    return headings.suggests(headings.BAND, field.name) and _is_banded(a, b)
 
 
 def _marks_its_class(field: Field, target: Field, rows: Array) -> bool:
@@ -197,8 +203,6 @@ def _is_copy(field: Field, target: Field, rows: Array, is_related: bool) -> bool
     if len(rows) < (_FEWEST_ROWS / 2 if is_related else _FEWEST_ROWS):
         return False
     a, b = field.values[rows], target.values[rows]
-    if not target.labels and (_is_banded(a, b) or _is_its_rank(field, a, b)):
-        return True
     if target.labels or field.labels:  # a finding that only a few rows have may well settle their class
         return (is_related or not is_mostly_blank) and _same_classes(a, b)
     return _same_quantity(a, b) and (is_related or not _is_swept(a))
@@ -212,13 +216,13 @@ def why_copy(field: Field, target: Field, rows: Array) -> Message | None:
     is_related = headings.are_related(field.name, target.name)
     if _marks_its_class(field, target, sample):
         return again
-    if not _is_copy(field, target, sample, is_related):
+    names = {"name": field.name, "target": target.name}
+    if _is_copy(field, target, sample, is_related):
+        problem = Message("column {name!r} is the target {target!r} again, in other units or another spelling", **names)
+    elif _is_graded(field, target, sample):
+        problem = Message("column {name!r} is the target {target!r} again, in bands or as a rank", **names)
+    else:
         return None
     if is_related:
         return again
-    problem = Message(
-        "column {name!r} is the target {target!r} again, in other units or another spelling",
-        name=field.name,
-        target=target.name,
-    )
     raise _ask(field, problem)

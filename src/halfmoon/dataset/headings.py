@@ -34,6 +34,10 @@ BEING = _pattern(
 )
 GROUP = _pattern(rf"{_ID}|({_UNIT}) ?({_NUMBER}|code)|批次?号")
 KIND = _pattern(r"(.* )?(category|type|class|grade|material|alloy|treatment) ?id|.*(类别|类型|材料|等级)(编号|id)")
+BAND = _pattern(
+    "(.* )?(band|bin|bucket|bracket|range|grade|class|category|tier|rating|quartile|quintile|decile|high|low|above|"
+    "below|over|under|pass|passed|fail|failed|ok|qualified)( .*)?|.*(等级|级别|档|区间|分段|合格|达标|超标).*"
+)
 RANK = _pattern("(.* )?(rank|ranking|percentile)( .*)?|.*(排名|名次|百分位).*")
 
 STAMP = _pattern(r"(.* )?(date|datetime|time|timestamp|datum)( .*)?|.*(日期|时间).*")

@@ -133,8 +133,11 @@ def method(evaluation: Evaluation) -> Message:
 
 def verdicts(evaluation: Evaluation) -> Iterator[Message]:
     """What a reader must not miss."""
+    truth = evaluation.predictions["test"].truth
     for name, verdict in evaluation.verdicts.items():
-        if not verdict.has_skill:
+        if truth.ndim == 1 and np.ptp(truth) == 0:
+            yield Message("These rows are all of one class, so they cannot show whether the model tells classes apart")
+        elif not verdict.has_skill:
             yield Message(
                 "The model has learnt nothing about {name!r}: on these rows it does not surely beat guessing",
                 name=name,

@@ -40,9 +40,9 @@ def function_name(to: str, stem: str) -> str:
 
 
 def render(package: str, to: str, **context: Any) -> str:
-    """The template for a language, from a package's templates/."""
+    """The template for a language, from a package's templates/. It may include one of this package's."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(package),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(one) for one in (package, __package__)]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -67,6 +67,6 @@ def class_scores(truth: Array, named: Array, probabilities: Array, labels: list[
     return {
         "accuracy": float(np.mean(truth == named)),
         "balanced_accuracy": float(recall[actual > 0].mean()),
-        "log_loss": float(-np.log(np.maximum(chances_of(truth, probabilities), LEAST_PROBABILITY)).mean()),
+        "log_loss": abs(float(np.log(np.maximum(chances_of(truth, probabilities), LEAST_PROBABILITY)).mean())),
         "by_class": by_class,
     }

@@ -23,7 +23,10 @@ class Roles(Options):
     split_by: str | None = choice(
         ("time", "random"), "test on the latest rows, or on any; by default as the table says"
     )
-    wild: str | None = choice(("blank", "keep"), "what to do with a number far from all the others in its column")
+    wild: str | None = choice(
+        ("blank", "keep"),
+        "what to do with a number far from the rest of its column; keep also keeps rows made by SMOTE",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

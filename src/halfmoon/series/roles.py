@@ -40,6 +40,9 @@ def find_schema(table: Table, options: Forecasting) -> tuple[SeriesSchema, list[
     notices, group = [], named["group"]
     if not group and time.parts and (group := _telling_apart(table, free, times)):
         notices.append(Message("The times repeat, so each value of {name!r} is one series", name=table.names[group[0]]))
+    elif not (group or named["time"]) and "number" in time.parts and _comes_round(times):
+        notices.append(Message("{name!r} comes round again and again, so each row is one step", name=time.names[0]))
+        time = TimeColumns({})
     group_names, target_names = ([table.names[c] for c in places] for places in (group, targets))
     series, labels = series_in(table, group_names, [])
     calendar = _calendar(table, time, times, series)
@@ -131,6 +134,12 @@ def _telling_apart(table: Table, free: list[int], times: Array) -> list[int]:
         if codes.max() < len(table) / 10 and pd.MultiIndex.from_arrays([codes, times]).duplicated().mean() < 0.02:
             return [c]
     return []
+
+
+def _comes_round(times: Array) -> bool:
+    """As the time of day does, with no date. Repeated readings would stand together."""
+    steps = np.diff(times)
+    return bool(pd.Series(times).duplicated().mean() >= 0.3 and np.mean(steps > 0) > 0.7)
 
 
 def _calendar(table: Table, time: TimeColumns, times: Array, series: Array) -> Calendar:

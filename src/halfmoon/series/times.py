@@ -119,6 +119,10 @@ def _part(table: Table, c: int, merged: bool = False) -> Array:
     return np.asarray(pd.Series(values).ffill()) if merged else values
 
 
+def _is_unpadded(parts: Array) -> bool:
+    return bool((distinct(parts) % 10 == 0).all() and np.nanmax(parts) > 10)
+
+
 def _periods(table: Table, c: int) -> tuple[Array, Array]:
     """The year and its part, from such as 2024Q3, 202403, 2024.03 or 03.2024.
 
@@ -128,8 +132,10 @@ def _periods(table: Table, c: int) -> tuple[Array, Array]:
         numbers = table.numbers(c)
         is_packed = np.nanmin(numbers) > 100 * _YEARS[0]
         years, parts = np.divmod((numbers if is_packed else 100 * numbers).round(6), 100)
-        if is_packed or (np.nanmin(years) > _YEARS[0] and np.nanmax(parts) <= 12):
+        if is_packed or (np.nanmin(years) > _YEARS[0] and np.nanmax(parts) <= 53 and not _is_unpadded(parts)):
             return years, parts
+        if np.nanmax(numbers) < 13:  # 01.2020 may have become 1.202
+            return np.rint(numbers % 1 * 10_000), np.floor(numbers)
     codes, labels = table.labels(c)
     return np.divmod(np.rint(100 * np.array([*map(calendar_number, labels), np.nan]))[codes], 100)
 
@@ -172,7 +178,8 @@ def _numbered_part(table: Table, c: int) -> str | None:
     if len(parts) < 2 or (parts % 1).any() or parts[0] < 1 or not _YEARS[0] <= years[0] <= years[-1] < _YEARS[1]:
         return None
     if parts[-1] > 12 or headings.suggests(_PARTS["week"], table.names[c]):
-        is_weekly = parts[-1] <= 53 and np.nanmin(table.numbers(c)) > 100 * _YEARS[0]
+        is_named = headings.suggests(_PARTS["week"], table.names[c])
+        is_weekly = parts[-1] <= 53 and (is_named or len(years) > 1 or np.nanmin(table.numbers(c)) > 100 * _YEARS[0])
         return "week" if is_weekly else None
     return "quarter" if parts[-1] == 4 and len(years) > 1 and parts[0] == 1 and len(parts) == 4 else "month"
 
