@@ -31,3 +31,9 @@ def test_rows_on_a_curve_or_a_surface_are_real(free):
     x = np.tanh(noise(800, "abcdef"[:free]).to_numpy() @ noise(free, "abcdef", 1).to_numpy() / 2)
     table = pd.DataFrame(x).add_prefix("x").assign(y=np.where(x[:, 0] > np.median(x[:, 0]), "A", "B"))
     assert len(read_dataset(table).rows) == 800
+
+
+def test_sparse_rows_line_up_by_chance():
+    x = noise(2000, "abcdef").abs()
+    is_kept = (x.index.to_numpy()[:, None] % 12 == 2 * np.arange(6)) | (x.index.to_numpy()[:, None] % 2 == 1)
+    assert len(read_dataset(x.where(is_kept, 0).assign(y=["A", "B"] * 1000)).rows) == 2000

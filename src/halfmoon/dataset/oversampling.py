@@ -13,16 +13,17 @@ _FEWEST_INPUTS, _MOST_INPUTS = 4, 20  # in fewer, three rows line up by chance
 _NEIGHBOURS, _PROBES = 100, 20
 _STRAIGHT, _NEARLY = np.cos(0.02), np.cos(0.1)  # the first allows for rounding
 _MADE_UP = 0.25  # of a class, at the least
-_BALANCED = 0.45  # of the largest class
+_BALANCED = 0.9  # of the largest class. Real rows can line up too, but seldom in just such a number
 _MOST_CLASSES, _MOST_ROWS = 20, 200_000
 
 
 def _lines_through(tree: KDTree, points: Array) -> tuple[Array, Array]:
     """For each point, how many pairs of its neighbours it lies straight between, and how many nearly so."""
-    count, straight, nearly = min(_NEIGHBOURS, tree.n), [], []
+    count, straight, nearly = min(_NEIGHBOURS, 15 * tree.m, tree.n), [], []
     for part in np.array_split(points, len(points) // 500 + 1):
         distances, nearest = tree.query(part, count)
         directions = (tree.data[nearest] - part[:, None]) / np.maximum(distances, 1e-12)[..., None]
+        directions[np.count_nonzero(directions, axis=2) < _FEWEST_INPUTS] = 0  # as where most cells are 0
         opposition = -(directions @ directions.swapaxes(1, 2))
         straight.append((opposition > _STRAIGHT).sum(axis=(1, 2)))
         nearly.append((opposition > _NEARLY).sum(axis=(1, 2)) - straight[-1])
