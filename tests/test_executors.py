@@ -79,6 +79,7 @@ def test_workers_that_cannot_see_this_machines_files():
 
 
 def test_dask_gives_the_local_results_and_moves_the_data_once(client):
+    client.run(hm.sweep, X, T, **MIXED)  # or one worker may do everything while the other compiles
     assert_same(executor=client.get_executor(), **MIXED)
     for transfers in client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values():
         assert len(transfers) <= 1
