@@ -93,6 +93,11 @@ def _pairs(groups: Array) -> float:
     return float(sizes @ (sizes - 1))
 
 
+def _fills_the_grid(count: int, levels: list[int]) -> bool:
+    """Whether so many settings are half or more of all that these levels could make."""
+    return bool(np.log(2 * count) >= np.log(levels).sum())
+
+
 def _are_replicates(inputs: list[Field], target: Field, rows: Array, settings: Array) -> bool:
     """Whether equal rows are only to be expected of these factors, or a few settings were measured many times over."""
     if settings.max() < min(30, len(rows) / 10) and len(distinct(target.values[rows])) > 2 * (settings.max() + 1):
@@ -102,8 +107,7 @@ def _are_replicates(inputs: list[Field], target: Field, rows: Array, settings: A
     count, levels = settings.max() + 1, [len(np.unique(field.values[rows])) for field in inputs]
     is_mostly_repeated = count <= len(rows) / 2
     is_small_design = count <= _FEW_LEVELS or (count <= 50 and max(levels) <= 5 and len(inputs) <= 13)
-    fills_the_grid = np.log(2 * count) >= np.log(levels).sum()
-    if fills_the_grid or (is_mostly_repeated and is_small_design):
+    if _fills_the_grid(count, levels) or (is_mostly_repeated and is_small_design):
         return True
     generator = np.random.default_rng(0)
     by_chance = _pairs(row_codes(generator.permutation(field.values[rows]) for field in inputs))
@@ -208,17 +212,19 @@ def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array)
 
 def _things(inputs: list[Field], rows: Array, settings: Array) -> Array | None:
     """Sets of rows that share two or more measurements and differ in other inputs, as a mix does at several ages."""
+    if len(inputs) > _MOST_INPUTS_TO_WEIGH:
+        return None
     levels: dict[Field, int] = {}
     for field in inputs:
         levels[field] = len(distinct(field.values[rows]))
-        if levels[field] > _REPEATED * len(rows) or len(inputs) > _MOST_INPUTS_TO_WEIGH:
+        if levels[field] > _REPEATED * len(rows):
             return None
     measured, sample = [one for one in inputs if one.labels is None and levels[one] > _FEW_LEVELS], rows[:_SAMPLE]
     for swept in (None, *measured):
         own = [field for field in measured if field is not swept]
         if len(own) > 1 and row_codes(field.values[sample] for field in own).max() < _REPEATED * len(sample):
             things = row_codes(field.values[rows] for field in own)
-            is_grid = np.log(2 * (things.max() + 1)) >= np.log([levels[field] for field in own]).sum()
+            is_grid = _fills_the_grid(things.max() + 1, [levels[field] for field in own])
             if things.max() < _REPEATED * settings.max() and not is_grid:
                 return things
     return None

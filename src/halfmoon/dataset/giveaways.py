@@ -166,12 +166,14 @@ def _is_banded(bands: Array, values: Array) -> bool:
 
 def _is_graded(field: Field, target: Field, rows: Array) -> bool:
     """Its name must say so too, since a direction or a gear can part a quantity just as bands do."""
-    a, b = (one.values[rows[field.present[rows]]] for one in (field, target))
-    if target.labels or len(a) < _FEWEST_ROWS:
+    is_rank = headings.suggests(headings.RANK, field.name)
+    if target.labels or not (is_rank or headings.suggests(headings.BAND, field.name)):
         return False
-    if headings.suggests(headings.RANK, field.name):
-        return bool(_rank_gaps(a, b).mean() < _SLIPS * len(a))
-    return headings.suggests(headings.BAND, field.name) and _is_banded(a, b)
+    rows = rows[field.present[rows]]
+    if len(rows) < _FEWEST_ROWS:
+        return False
+    a, b = field.values[rows], target.values[rows]
+    return bool(_rank_gaps(a, b).mean() < _SLIPS * len(a)) if is_rank else _is_banded(a, b)
 
 
 def _marks_its_class(field: Field, target: Field, rows: Array) -> bool:

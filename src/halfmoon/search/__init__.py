@@ -85,8 +85,9 @@ def _calibrate(
             for target, one in _misses(observations, choice.head, targets, choice.held_out, choice.outputs):
                 interval = uncertainty.interval(*one)
                 intervals[target] = replace(interval, quantiles=choice.flattery * interval.quantiles)
-            for target, one in _misses(observations, choice.head, targets, *choice.latest) if choice.latest else ():
-                intervals[target] = uncertainty.widened(intervals[target], *one)
+            if choice.latest:
+                for target, one in _misses(observations, choice.head, targets, *choice.latest):
+                    intervals[target] = uncertainty.widened(intervals[target], *one)
     return tuple(intervals[target] for target in sorted(intervals)), uncertainty.domain
 
 

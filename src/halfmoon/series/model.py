@@ -15,11 +15,13 @@ from halfmoon.narx import Windows
 from halfmoon.options.reading import Reading
 from halfmoon.series.intervals import Intervals
 from halfmoon.series.predictor import Predictor
-from halfmoon.series.record import Record
+from halfmoon.series.record import Record, Signals
 from halfmoon.series.schema import Placed, SeriesSchema
 from halfmoon.tables.reading import as_table
 from halfmoon.tables.table import Table
 from halfmoon.tables.writing import Output
+
+Prepared = list[tuple[Predictor, Signals]]
 
 _RANGE_MARGIN = 0.1  # of a known input's training range, before it earns a caution
 _RECENT, _MOST_MISSED = 8, 6  # by chance, six of eight values miss their 90% intervals once in 40,000 times
@@ -106,11 +108,13 @@ class SeriesModel:
 
     def predict(self, x: Any) -> Array:
         """(rows,); for several targets, (rows, targets)."""
-        return self._squeezed(self._bounds(*self._wanted(self.read(x)), level=0.5)[0])
+        record, rows = self._wanted(self.read(x))
+        return self._squeezed(self._bounds(record, rows, self._prepared(record), level=0.5)[0])
 
     def predict_interval(self, x: Any, level: float = 0.9) -> tuple[Array, Array]:
         """Lower and upper bounds that hold the true value at about this share of origins."""
-        _, low, high = self._bounds(*self._wanted(self.read(x)), level=level)
+        record, rows = self._wanted(self.read(x))
+        _, low, high = self._bounds(record, rows, self._prepared(record), level)
         return self._squeezed(low), self._squeezed(high)
 
     def predict_frame(self, x: Any, level: float = 0.9) -> pd.DataFrame:
@@ -140,11 +144,12 @@ class SeriesModel:
 
     def forecast(self, placed: Placed, level: float = 0.9, language: str = "en") -> Forecast:
         record, rows = self._wanted(placed)
-        bounds, columns = self._bounds(record, rows, level), dict[str, Array]()
+        prepared = self._prepared(record)
+        bounds, columns = self._bounds(record, rows, prepared, level), dict[str, Array]()
         for k, name in enumerate(self.targets):
             headings = f"predicted {name}", f"{100 * level:g}% low {name}", f"{100 * level:g}% high {name}"
             columns |= dict(zip(headings, bounds[:, :, k], strict=True))
-        frame = pd.DataFrame(columns | {"caution": self._cautions(record, rows, language)})
+        frame = pd.DataFrame(columns | {"caution": self._cautions(record, rows, prepared, language)})
         return Forecast(frame, self.schema.places(placed, rows), placed.waiting())
 
     def _squeezed(self, values: Array) -> Array:
@@ -172,7 +177,7 @@ class SeriesModel:
             raise InputError(problem, needed=needed, given=given)
         is_blank = np.isnan(record.values[rows, record.targets :][:, : record.known]).all(axis=0)
         if is_blank.any():
-            name = [one.name for one in self.schema.known for _ in one.names][is_blank.argmax()]
+            name = self.schema.known_names[is_blank.argmax()]
             problem = "the model takes {name!r} as known ahead, but it is blank in the rows to forecast"
             raise InputError(problem, cell=Cell(name), name=name)
         return record, rows
@@ -181,25 +186,28 @@ class SeriesModel:
         """A target that was never negative is never forecast so."""
         return np.where(self.ranges[0, : len(self.targets)] >= 0, 0, -np.inf)
 
-    def _bounds(self, record: Record, rows: Array, level: float) -> Array:
+    def _prepared(self, record: Record) -> Prepared:
+        """Each predictor, able to forecast this record's series, with what it reads of them."""
+        knowing = [predictor.knowing(record) for predictor in self.predictors]
+        return [(own, own.signals(record)) for own in knowing]
+
+    def _bounds(self, record: Record, rows: Array, prepared: Prepared, level: float) -> Array:
         """(3, rows, targets): the predictions, and the lower and upper ends of their intervals."""
         level = checks.number("level", level, above=0, below=1)
         windows = record.ahead()
         picked, steps = np.searchsorted(windows.rows(), rows), rows - record.ends[rows]
         margins, parts = np.column_stack([one.margins(steps, level) for one in self.intervals]), []
-        for predictor in self.predictors:
-            own = predictor.knowing(record)
-            signals = own.signals(record)
+        for own, signals in prepared:
             scaled, margin = own.run(signals, signals.moved(windows))[picked], margins[:, own.targets]
             parts.append([own.scaling.decode(scaled + sign * margin, record.series[rows]) for sign in (0, -1, 1)])
         return np.asarray(np.maximum(np.concatenate(parts, axis=2), self.floors()))
 
-    def _cautions(self, record: Record, rows: Array, language: str) -> Array:
+    def _cautions(self, record: Record, rows: Array, prepared: Prepared, language: str) -> Array:
         low, high = self.ranges[:, record.targets :]
         known, margin = record.values[rows, record.targets :][:, : record.known], _RANGE_MARGIN * (high - low)
         is_outside = (known < low - margin) | (known > high + margin)
         is_short = (record.ends - record.firsts)[rows] < self.history
-        is_astray = np.isin(record.series[rows], self._astray(record))
+        is_astray = np.isin(record.series[rows], self._astray(record, prepared))
         marks = np.column_stack([is_outside, np.isnan(known), is_short, is_astray])
         cautions = np.full(len(rows), "", object)
         for marked in np.unique(marks[marks.any(axis=1)], axis=0):
@@ -207,7 +215,7 @@ class SeriesModel:
         return cautions
 
     def _caution(self, marks: Array) -> Message:
-        names = np.array([one.name for one in self.schema.known for _ in one.names], object)
+        names = np.array(self.schema.known_names, object)
         outside, blank = (list(dict.fromkeys(names[marked])) for marked in marks[:-2].reshape(2, -1))
         parts = [
             (outside, Message("outside the training range: {names}", names=listed(outside))),
@@ -217,7 +225,7 @@ class SeriesModel:
         ]
         return cast(Message, in_turn(message for is_on, message in parts if is_on))
 
-    def _astray(self, record: Record) -> Array:
+    def _astray(self, record: Record, prepared: Prepared) -> Array:
         """The series whose last values, each forecast a step ahead, mostly miss their intervals; or one does by far."""
         rows = np.arange(len(record))
         is_recent = (record.ends - _RECENT <= rows) & record.is_measured & (rows - record.firsts >= self._least_past)
@@ -225,9 +233,7 @@ class SeriesModel:
         if not self.horizon or not len(rows):
             return np.empty(0, int)
         parts = []
-        for predictor in self.predictors:
-            own = predictor.knowing(record)
-            signals = own.signals(record)
+        for own, signals in prepared:
             windows = signals.moved(Windows(rows, np.ones_like(rows)))
             parts.append(np.abs(own.run(signals, windows) - signals.truth[windows.starts]))
         misses, step = np.hstack(parts), np.zeros(1, int)

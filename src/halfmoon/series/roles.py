@@ -125,9 +125,13 @@ def _default_targets(table: Table, free: list[int]) -> list[int]:
     return usual or ([c for c in numbers if not filled[c][-1]] or numbers)[-1:]
 
 
+def _often_repeat(times: Array) -> bool:
+    return bool(pd.Series(times).duplicated().mean() >= 0.3)
+
+
 def _telling_apart(table: Table, free: list[int], times: Array) -> list[int]:
     """If many times repeat: the column of labels or whole numbers within which they hardly do."""
-    if pd.Series(times).duplicated().mean() < 0.3:
+    if not _often_repeat(times):
         return []
     for c in sorted(free, key=lambda c: table.kind(c) != "text"):
         codes = pd.factorize(table.column(c))[0]
@@ -138,8 +142,7 @@ def _telling_apart(table: Table, free: list[int], times: Array) -> list[int]:
 
 def _comes_round(times: Array) -> bool:
     """As the time of day does, with no date. Repeated readings would stand together."""
-    steps = np.diff(times)
-    return bool(pd.Series(times).duplicated().mean() >= 0.3 and np.mean(steps > 0) > 0.7)
+    return _often_repeat(times) and bool(np.mean(np.diff(times) > 0) > 0.7)
 
 
 def _calendar(table: Table, time: TimeColumns, times: Array, series: Array) -> Calendar:

@@ -111,8 +111,18 @@ class SeriesSchema:
         return [*self.targets, *(name for one in (*self.known, *self.past) for name in one.names)]
 
     @property
+    def known_names(self) -> list[str]:
+        """For each of a record's known columns, the input that it comes from."""
+        return [one.name for one in self.known for _ in one.names]
+
+    @property
     def known_columns(self) -> int:
-        return sum(len(one.names) for one in self.known)
+        return len(self.known_names)
+
+    @property
+    def _sources(self) -> list[Input]:
+        """Of a record's columns."""
+        return [*map(Input, self.targets), *self.known, *self.past]
 
     @property
     def is_local(self) -> bool:
@@ -134,7 +144,7 @@ class SeriesSchema:
     def with_sentinels(self, table: Table, lows: Array, highs: Array) -> "SeriesSchema":
         """With this table's codes too, but for those within the ranges of its first columns, which were real values."""
         sentinels, ranges = dict(self.sentinels), dict(zip(self.columns, zip(lows, highs, strict=True), strict=False))
-        for one in (*map(Input, self.targets), *self.known, *self.past):
+        for one in self._sources:
             if one.labels is None:
                 low, high = ranges.get(one.name, (np.inf, -np.inf))
                 codes = find_sentinels(one.given(table)[:, 0], is_target=True)
@@ -144,8 +154,7 @@ class SeriesSchema:
 
     def place(self, table: Table) -> Placed:
         """Rows at one position are averaged."""
-        inputs = [*map(Input, self.targets), *self.known, *self.past]
-        values = np.hstack([one.read(table) for one in inputs])
+        values = np.hstack([one.read(table) for one in self._sources])
         for name, codes in self.sentinels.items():
             column = values[:, self.columns.index(name)]
             column[np.isin(column, codes)] = np.nan

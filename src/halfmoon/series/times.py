@@ -177,8 +177,8 @@ def _numbered_part(table: Table, c: int) -> str | None:
     years, parts = map(distinct, _periods(table, c))
     if len(parts) < 2 or (parts % 1).any() or parts[0] < 1 or not _YEARS[0] <= years[0] <= years[-1] < _YEARS[1]:
         return None
-    if parts[-1] > 12 or headings.suggests(_PARTS["week"], table.names[c]):
-        is_named = headings.suggests(_PARTS["week"], table.names[c])
+    is_named = headings.suggests(_PARTS["week"], table.names[c])
+    if parts[-1] > 12 or is_named:
         is_weekly = parts[-1] <= 53 and (is_named or len(years) > 1 or np.nanmin(table.numbers(c)) > 100 * _YEARS[0])
         return "week" if is_weekly else None
     return "quarter" if parts[-1] == 4 and len(years) > 1 and parts[0] == 1 and len(parts) == 4 else "month"

@@ -86,7 +86,9 @@ def number(cell: Any, point: str) -> float | None:
         return float(cell)
     text = _UNITS.sub("", tidy(cell).replace("−", "-")).removeprefix("'")
     if clock := _CLOCK.fullmatch(text):  # in seconds
-        hours = int(clock[1]) % 12 + (12 if clock[4] in "pP" else 0) if clock[4] else int(clock[1])
+        hours = int(clock[1])
+        if half_of_day := clock[4]:
+            hours = hours % 12 + (12 if half_of_day in "pP" else 0)
         return 3600.0 * hours + 60 * int(clock[2]) + float(clock[3] or 0)
     if text[:1] + text[-1:] == "()":  # an accountant's minus
         text = f"-{text[1:-1]}"

@@ -48,6 +48,11 @@ class Objective:
         loss = self._measure(parameters, self._training, GRADIENT) / len(self._training)
         return loss, self._gradient[0, self.places].astype(float)
 
+    def _spans(self, part: int, parts: int, step: int) -> Iterator[tuple[int, int]]:
+        """The rows of one of `parts` equal parts, `step` at a time."""
+        begin, end = (len(self._training) * edge // parts for edge in (part, part + 1))
+        return ((first, min(first + step, end)) for first in range(begin, end, step))
+
     def jacobians(self, parameters: Array, part: int = 0, parts: int = 1) -> Iterator[Array]:
         """J' over the residuals, (free parameters + 1, columns), a chunk of rows at a time in one reused buffer.
 
@@ -57,9 +62,8 @@ class Objective:
         step = -(-min(max(_CHUNK_COLUMNS // outputs, 1), rows.size) // lanes) * lanes
         if self._chunk is None:  # the odd vector keeps lines from evicting each other from the cache
             self._chunk = aligned_zeros((len(self.places) + 1, (step // lanes * outputs | 1) * lanes), self._dtype)
-        end = rows.size * (part + 1) // parts
-        for first in range(rows.size * part // parts, end, step):
-            filled = measure(self._probe, parameters, rows, first, min(first + step, end), JACOBIAN, self._chunk)
+        for first, last in self._spans(part, parts, step):
+            filled = measure(self._probe, parameters, rows, first, last, JACOBIAN, self._chunk)
             yield self._chunk[:, : int(filled)]
 
     def products(self, parameters: Array, part: int = 0, parts: int = 1) -> Array:
@@ -68,10 +72,9 @@ class Objective:
         if not side:
             return products_of(self.jacobians(parameters, part, parts))
         total: Any = None
-        end = rows.size * (part + 1) // parts
-        for first in range(rows.size * part // parts, end, _ROWS_IN_SUM):
+        for first, last in self._spans(part, parts, _ROWS_IN_SUM):
             sums = np.zeros((side, side), self._dtype)
-            measure(self._probe, parameters, rows, first, min(first + _ROWS_IN_SUM, end), CURVATURE, sums)
+            measure(self._probe, parameters, rows, first, last, CURVATURE, sums)
             total = sums.astype(float, copy=False) if total is None else total + sums
         return np.asarray(total[:-SPARE_LINES, :-SPARE_LINES])
 
