@@ -111,7 +111,7 @@ class _Calculator:
         for c, column in enumerate(columns):
             if isinstance(column, Category):
                 unseen[c] = f"{given[c]}={UNSEEN}"
-                if cells.NO_LABEL in column.labels:
+                if column.blank_is_label:
                     del blank[c]
             else:
                 outside[c] = f"OR({given[c]}<{number(column.low)},{given[c]}>{number(column.high)})"

@@ -57,10 +57,15 @@ class Category:
     kind = "category"
     sentinels = ()
 
+    @property
+    def blank_is_label(self) -> bool:
+        """As in a column of ticks. A dash that is merely one of the labels does not make it so."""
+        return cells.NO_LABEL in self.labels and self.fill == self.labels.index(cells.NO_LABEL)
+
     def recode(self, codes: Array, labels: list[Any]) -> Array:
         """From indices into other labels, with NaN or -1 for a blank."""
         found = [UNSEEN if code is None else code for code in cells.match_labels(labels, list(self.labels))]
-        blank = self.labels.index(cells.NO_LABEL) if cells.NO_LABEL in self.labels else np.nan
+        blank = self.fill if self.blank_is_label else np.nan
         return np.asarray(np.array([*found, blank], float)[np.nan_to_num(codes, nan=-1).astype(int)])
 
     def read(self, table: Table, c: int) -> Array:

@@ -35,7 +35,7 @@ def learn_column(field: Field, rows: Array, listed: Array | None = None) -> Colu
     seen = np.flatnonzero(counts) if listed is None else np.unique(field.values[listed]).astype(int)
     order = _sorted(field.labels, seen)
     labels, shares = tuple(field.labels[k] for k in order), tuple((counts[order] / len(rows)).tolist())
-    if NO_LABEL in labels:
+    if listed is None and NO_LABEL in labels:  # not a target, whose blanks are unknown
         return Category(field.name, field.place, labels, shares, labels.index(NO_LABEL))
     return Category(field.name, field.place, labels, shares, BLANK if counts.sum() < len(rows) else UNSEEN)
 
