@@ -34,6 +34,7 @@ from halfmoon.tables.table import Table
 from halfmoon.web.wording import as_control
 
 _MOST_POINTS, _MOST_CLASSES = 1500, 12
+_IS_SERIES = Message("The rows are evenly spaced in time. To predict what follows the last, choose “Time series” above")
 _SHOWN = {REGRESSION: ("rmse", "r2", "mae"), CLASSIFICATION: ("accuracy", "balanced_accuracy", "log_loss")}
 
 
@@ -87,9 +88,9 @@ class Fitted(JobResult):
         else:
             figures = [self._scatter(k) for k in range(min(len(self.model.targets), MOST_FIGURES))]
         evaluation = self.evaluation
-        return Results(
-            list(account.verdicts(evaluation)), figures, evaluation.importance, list(account.results(evaluation))
-        )
+        notes = [account.Line(Message("Note"), notice) for notice in evaluation.dataset.notices]
+        lines = [*account.results(evaluation), *notes]
+        return Results(list(account.verdicts(evaluation)), figures, evaluation.importance, lines)
 
     def files(self) -> list[str]:
         return outputs.file_names(self.evaluation.dataset)
@@ -137,7 +138,8 @@ class TableJob(AppJob):
         inputs = listed((field.name for field in dataset.inputs), 3)
         template = "Learn {targets} from {inputs}, on {rows:,} rows"
         summary = Message(template, targets=listed(targets, 3), inputs=inputs, rows=len(dataset.rows))
-        return Preparation(summary, targets, _roles(dataset, keywords), dataset.left_out, dataset.notices, carry_out)
+        notices = [*dataset.notices, *([_IS_SERIES] if account.is_series(dataset) else [])]
+        return Preparation(summary, targets, _roles(dataset, keywords), dataset.left_out, notices, carry_out)
 
     def roles_for(self, kind: str, is_only_target: bool) -> list[str]:
         targets = {"number": [REGRESSION, CLASSIFICATION], "text": [CLASSIFICATION]}.get(kind, [])

@@ -76,6 +76,8 @@ def typed_rows(model: Model, rows: dict[int, list[str]]) -> dict[str, Any]:
             return {"question": complaint(error)}
         problem = "row {row}: {text!r} cannot be read as a value of {name!r}"
         name, row = error.cell
+        if model.schema.columns[model.inputs.index(name)].kind == "date":
+            problem = "row {row}: {text!r} cannot be read as a date for {name!r}; write it as 2024-01-31"
         return {"question": complaint(InputError(problem, row=row, text=frame.loc[row, name], name=name))}
 
 

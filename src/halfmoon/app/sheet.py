@@ -26,7 +26,9 @@ def _shown(count: int, ends: tuple[int, int], also: list[int]) -> list[int]:
 
 
 def as_written(table: Table, c: int, rows: list[int]) -> list[str]:
-    return ["" if cells.is_blank(cell) else str(cell)[:_LONGEST_CELL] for cell in table.column(c).iloc[rows]]
+    written = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in table.column(c).iloc[rows])
+    blanks = map(cells.is_blank, table.column(c).iloc[rows])
+    return ["" if is_blank else text[:_LONGEST_CELL] for text, is_blank in zip(written, blanks, strict=True)]
 
 
 def _dates(days: Array) -> list[str]:

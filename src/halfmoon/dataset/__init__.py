@@ -8,6 +8,7 @@ giveaways, wild      columns that tell the answer, and cells that are no measure
 oversampling         rows that were made from others
 clock, order         which rows are later; what the order of undated rows shows
 groups, duplicates   which belong together: by an identifier, or by their inputs
+arrangement          which of those decides
 splits               one strategy for each kind of split
 """
 
@@ -18,8 +19,9 @@ import numpy as np
 import pandas as pd
 
 from halfmoon.checks import Array
-from halfmoon.dataset import duplicates, giveaways, groups, headings, order, unfit
-from halfmoon.dataset.clock import Clock, by_rows, find_clock, named_clock
+from halfmoon.dataset import duplicates, giveaways, groups, headings, unfit
+from halfmoon.dataset.arrangement import Rows, arrange
+from halfmoon.dataset.clock import Clock
 from halfmoon.dataset.fields import (
     Field,
     columns_named,
@@ -107,7 +109,6 @@ class _Assignment:
         task = self.roles.task or (CLASSIFICATION if is_categorical else None)
         task, targets = read_targets(self.table, target_places, self.kinds, task)
         targets = [self._tamed(field, is_target=True) for field in targets]
-        self.notices += [notice for c in target_places for notice in in_seconds(self.table, c)]
         rows = _rows_with(targets)
         inputs = self._inputs(target_places, targets, rows)
         if len(inputs) > 1 and not self.named["inputs"]:
@@ -119,11 +120,11 @@ class _Assignment:
             raise self._no_inputs(targets[0])
         rows = self._real_rows(inputs, targets[0], rows)
         inputs = [with_blank_label(field, rows) for field in inputs]
-        clock = self._clock(inputs, targets, rows)
-        grouping = self._grouping(group_places, inputs, targets, rows, clock)
-        if not (clock or self.roles.split_by == "random") and grouping.is_none:
-            clock = self._clock_of_log(inputs, targets, rows)
-            grouping = (not clock and order.recordings(inputs, targets[0], rows)) or grouping
+        for field in targets + inputs:
+            self.notices += in_seconds(self.table, field.place) if field.is_duration else []
+        clock, grouping, notices = arrange(
+            Rows(self.table, inputs, targets, rows), self.kinds, self.roles, group_places
+        )
         left_out = {self.table.names[c]: self.left_out[c] for c in sorted(self.left_out) if c not in target_places}
         return Dataset(
             table=self.table,
@@ -137,7 +138,7 @@ class _Assignment:
             group_places=group_places,
             is_replicated=grouping.is_replicated,
             clock=clock,
-            notices=self.omissions + self.notices + ([grouping.notice] if grouping.notice else []),
+            notices=self.omissions + self.notices + notices,
             omissions=self.omissions,
         )
 
@@ -185,7 +186,6 @@ class _Assignment:
                 self.left_out[c] = reason
             else:
                 inputs.append(self._tamed(field, is_target=False))
-                self.notices += in_seconds(self.table, c)
         return inputs
 
     def _unnamed_group(self, inputs: list[Field], target: Field, rows: Array) -> list[int]:
@@ -235,28 +235,6 @@ class _Assignment:
         problem = in_turn([Message("no column is left to predict {name!r} from", name=target.name), *reasons])
         return Doubt(problem, answers=[Option("inputs")] if reasons else [])
 
-    def _clock(self, inputs: list[Field], targets: list[Field], rows: Array) -> Clock | None:
-        if self.roles.split_by == "random":
-            return None
-        if self.named["time"]:
-            clock: Clock | None = named_clock(self.table, self.named["time"])
-        else:
-            clock = find_clock(self.table, self.kinds, inputs, targets, rows, self.roles.split_by == "time")
-        if clock and clock.names:
-            notice = "{names} says which rows are later, so every split tests on the latest ({random} turns that off)"
-            names = listed(map(repr, clock.names))
-            self.notices.append(Message(notice, names=names, random=Option("split_by", "random")))
-        elif clock:
-            self.notices.append(Message("the order of the rows is taken for time, so every split tests on the last"))
-        return clock
-
-    def _clock_of_log(self, inputs: list[Field], targets: list[Field], rows: Array) -> Clock | None:
-        if not order.is_logged(inputs, targets, rows):
-            return None
-        notice = "each row follows on from the last, so every split tests on the latest ({random} turns that off)"
-        self.notices.append(Message(notice, random=Option("split_by", "random")))
-        return by_rows(self.table)
-
     def _real_rows(self, inputs: list[Field], target: Field, rows: Array) -> Array:
         if self.roles.wild == "keep" or not (marks := made_up_rows(inputs, target, rows)).any():
             return rows
@@ -269,16 +247,6 @@ class _Assignment:
         )
         self.omissions.append(notice)
         return np.asarray(rows[~marks])
-
-    def _grouping(
-        self, places: list[int], inputs: list[Field], targets: list[Field], rows: Array, clock: Clock | None
-    ) -> groups.Grouping:
-        """Time outranks duplicates: the future may well repeat a row of the past."""
-        alike = groups.Grouping(np.arange(len(rows))) if clock else duplicates.duplicate_groups(inputs, targets, rows)
-        if places:
-            return groups.together(groups.named_groups(self.table, places, rows, bool(self.named["group"])), alike)
-        indexed = groups.indexed_groups(self.table, rows)
-        return groups.together(indexed, alike) if indexed else alike
 
 
 def _rows_with(targets: list[Field]) -> Array:

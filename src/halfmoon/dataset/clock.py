@@ -13,6 +13,7 @@ from halfmoon.dataset import headings
 from halfmoon.dataset.fields import Field, distinct, read_field, spaced
 from halfmoon.errors import InputError
 from halfmoon.messages import Cell, Option
+from halfmoon.randomness import own_generator
 from halfmoon.tables import cells
 from halfmoon.tables.table import Table
 
@@ -186,7 +187,7 @@ def drifts(times: Array, targets: list[Field], inputs: list[Field], rows: Array)
         known = rows[target.present[rows] & ~np.isnan(times[rows])]
         if len(known) < 10:
             continue
-        known = np.random.default_rng(0).permutation(known)[:5000]  # so that ties in time are in no order
+        known = own_generator().permutation(known)[:5000]  # so that ties in time are in no order
         known = known[np.argsort(times[known], kind="stable")]
         values = target.values[known]
         others = [one.values[known] for one in inputs[: min(len(known) // 5, 50)] if one.present[known].all()]

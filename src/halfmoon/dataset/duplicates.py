@@ -11,13 +11,15 @@ from scipy.spatial.distance import cdist
 
 from halfmoon.checks import Array
 from halfmoon.dataset.fields import Field, distinct, spaced
-from halfmoon.dataset.groups import Grouping, apart, linked, merged, row_codes
+from halfmoon.dataset.groups import Grouping, apart, linked, merged, row_codes, same_names, together
 from halfmoon.messages import Message, Option, in_turn, listed
+from halfmoon.randomness import own_generator
 
 _FEW_LEVELS = 12
 _MANY_LEVELS = 20
 _FEWEST_CHANGES = 6  # of the target, from key to key. Fewer could be thresholds
 _REPEATED = 0.6  # groups for each row, at most, where most rows have a fellow
+_SMALLEST_BATCH, _FEWEST_BATCHES = 3, 8
 _CROSSED = 0.5  # with more of every thing under every condition tried, a new row is of a new thing
 _SAMPLE = 5000  # rows
 _HUGE = 0.1  # of the rows. New rows will repeat a point that is this common
@@ -37,7 +39,7 @@ def _share_within(keys: Array, target: Field, rows: Array) -> float:
 
     It is 1 if too few keys repeat to tell, or if near keys have like targets, as they do for an input that matters.
     """
-    generator = np.random.default_rng(0)
+    generator = own_generator()
     order = generator.permutation(np.flatnonzero(target.present[rows] & ~np.isnan(keys)))  # ties are in no order
     order = order[np.argsort(keys[order], kind="stable")]
     ranks, is_equal = pd.Series(target.values[rows[order]]).rank(pct=True).to_numpy(), np.diff(keys[order]) == 0
@@ -51,7 +53,7 @@ def _share_within(keys: Array, target: Field, rows: Array) -> float:
 
 def _arbitrary(codes: Array) -> Array:
     """The same groups, numbered in no order. Codes count down the table, which may be sorted by its target."""
-    return np.asarray(np.random.default_rng(0).permutation(codes.max() + 1)[codes], float)
+    return np.asarray(own_generator().permutation(codes.max() + 1)[codes], float)
 
 
 def _leaves_classes_to_learn(count: int, target: Field) -> bool:
@@ -109,7 +111,7 @@ def _are_replicates(inputs: list[Field], target: Field, rows: Array, settings: A
     is_small_design = count <= _FEW_LEVELS or (count <= 50 and max(levels) <= 5 and len(inputs) <= 13)
     if _fills_the_grid(count, levels) or (is_mostly_repeated and is_small_design):
         return True
-    generator = np.random.default_rng(0)
+    generator = own_generator()
     by_chance = _pairs(row_codes(generator.permutation(field.values[rows]) for field in inputs))
     return _pairs(settings) <= 1.5 * by_chance
 
@@ -128,7 +130,7 @@ def _positions(field: Field, rows: Array) -> Array:
 
 def _near_duplicates(inputs: list[Field], rows: Array) -> Array | None:
     """Tight clumps that lie clear of each other, if far more rows have one than chance gives. `rows` all differ."""
-    inputs, generator = inputs[:: len(inputs) // _MOST_INPUTS + 1], np.random.default_rng(0)
+    inputs, generator = inputs[:: len(inputs) // _MOST_INPUTS + 1], own_generator()
     if len(rows) < 20 or len(inputs) < 2:
         return None
     points = np.array([_positions(field, rows) for field in inputs]).T
@@ -230,6 +232,47 @@ def _things(inputs: list[Field], rows: Array, settings: Array) -> Array | None:
     return None
 
 
+def _look_measured(levels: Array) -> bool:
+    """Chosen levels are round, or evenly spaced on some scale, or fill their grid."""
+    gaps, digits = np.diff(levels), [len(f"{abs(level):.6e}".split("e")[0].rstrip("05.")) for level in levels]
+    is_uneven = np.median(np.abs(np.diff(np.log(gaps)))) > 0.4
+    return bool(is_uneven and np.mean(np.array(digits) > 2) > 0.55 and len(levels) < 0.5 * gaps.sum() / gaps.min())
+
+
+def _batch_mark(inputs: list[Field], rows: Array) -> Field | None:
+    """A measurement that was made once for each batch of rows, as a melt's carbon is. A new batch has its own value."""
+    marks = {}
+    for field in inputs:
+        head = field.values[rows[:_SAMPLE]]
+        if field.kind != "number" or len(distinct(head)) > _REPEATED * len(head) or not field.present[rows].all():
+            continue
+        values = field.values[rows]
+        levels, sizes = np.unique(values, return_counts=True)
+        small, large = np.quantile(sizes, [0.1, 0.9])
+        is_in_runs = np.count_nonzero(np.diff(values)) < 1.2 * len(levels) and _is_unsorted(values)
+        is_batched = small >= _SMALLEST_BATCH and (is_in_runs or large <= 2.5 * small)
+        if len(levels) >= _FEWEST_BATCHES and is_batched and _look_measured(levels[:_SAMPLE]):
+            marks[field] = len(levels)
+    return min(marks, key=marks.__getitem__, default=None)
+
+
+def _sets_apart(batches: Array, others: list[Field], target: Field, rows: Array) -> bool:
+    """Whether the batches differ, by analysis of variance, in what a straight line on the other inputs leaves."""
+    rows, batches = spaced(rows, _SAMPLE), spaced(batches, _SAMPLE)[spaced(target.present[rows], _SAMPLE)]
+    rows, sizes = rows[target.present[rows]], np.bincount(batches)
+    y = target.values[rows]
+    y = 1.0 * (y == np.bincount(y.astype(int)).argmax()) if target.labels else y
+    x = np.column_stack([np.ones(len(rows)), *(_positions(one, rows) for one in others[:_MOST_INPUTS_TO_WEIGH])])
+    left = y - x @ np.linalg.lstsq(x, y)[0]
+    means, count = (np.bincount(batches, left) / np.maximum(sizes, 1))[batches], np.count_nonzero(sizes)
+    between, within = means.var() * (len(rows) - count), (left - means).var() * (count - 1)
+    return bool(between > (1 + 5 / count**0.5) * within)
+
+
+def _is_unsorted(values: Array) -> bool:
+    return bool((np.diff(values) > 0).any() and (np.diff(values) < 0).any())
+
+
 def _in_huge_group(groups: Array) -> Array:
     sizes = np.bincount(groups)
     return np.asarray((sizes > max(_HUGE * len(groups), 5 * np.median(sizes), 10))[groups])
@@ -260,6 +303,11 @@ def duplicate_groups(inputs: list[Field], targets: list[Field], rows: Array) -> 
                 names=names,
                 group=Option("group"),
             )
+    if len(inputs) > 1 and (mark := _batch_mark(inputs, rows)):
+        batches = row_codes([mark.values[rows]])
+        matters = _sets_apart(batches, _varied(batches, inputs, rows), targets[0], rows)
+        if matters and _leaves_classes_to_learn(batches.max() + 1, targets[0]):
+            return together(Grouping(batches, same_names([mark.name], batches)), Grouping(groups))
     groups = row_codes([groups, np.where(_in_huge_group(groups), settings, -1)])  # there, only equal rows are bound
     groups = apart(groups, _in_huge_group(groups))
     if groups.max() + 1 == len(rows):

@@ -26,6 +26,7 @@ class Field:
     labels: list[Any] | None = None
     date_order: str | None = None
     sentinels: tuple[float, ...] = ()  # numbers that stood for "not measured", and are NaN in `values`
+    is_duration: bool = False  # it is written as 1:30, and `values` are seconds
 
     @cached_property
     def present(self) -> Array:
@@ -34,7 +35,7 @@ class Field:
 
 def read_field(table: Table, c: int, kind: str) -> Field:
     if kind == "number":
-        return Field(table.names[c], c, kind, table.numbers(c))
+        return Field(table.names[c], c, kind, table.numbers(c), is_duration=cells.is_duration(_first_cell(table, c)))
     if kind == "date":
         days, order = table.dates(c)
         return Field(table.names[c], c, kind, days, date_order=order)
@@ -42,10 +43,14 @@ def read_field(table: Table, c: int, kind: str) -> Field:
     return Field(table.names[c], c, "category", np.where(codes < 0, np.nan, codes), labels)
 
 
+def _first_cell(table: Table, c: int) -> Any:
+    column = table.column(c)
+    return column.iloc[column.notna().argmax()] if column.dtype.kind in "Om" else None
+
+
 def in_seconds(table: Table, c: int) -> list[Message]:
     """A notice, if the column holds times such as 1:30."""
-    column = table.column(c)
-    if column.dtype.kind not in "Om" or not cells.is_duration(first := column.iloc[column.notna().argmax()]):
+    if not cells.is_duration(first := _first_cell(table, c)):
         return []
     notice = "column {name!r} is read as seconds: {cell} is {seconds:g}"
     return [Message(notice, name=table.names[c], cell=str(first), seconds=cells.any_number(first))]

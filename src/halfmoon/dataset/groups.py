@@ -89,12 +89,12 @@ def named_groups(table: Table, places: list[int], rows: Array, insisted: bool) -
             beings = [k for k, c in enumerate(places) if headings.suggests(headings.BEING, table.names[c])]
             best = beings[0] if beings else 0
             places, groups = [places[best]], each[best]
-    notice = Message(
-        "rows with the same {names} stay on one side of every split ({count:,} groups)",
-        names=listed(repr(table.names[c]) for c in places),
-        count=groups.max() + 1,
-    )
-    return Grouping(groups, notice)
+    return Grouping(groups, same_names([table.names[c] for c in places], groups))
+
+
+def same_names(names: list[str], groups: Array) -> Message:
+    text = "rows with the same {names} stay on one side of every split ({count:,} groups)"
+    return Message(text, names=listed(map(repr, names)), count=groups.max() + 1)
 
 
 def indexed_groups(table: Table, rows: Array) -> Grouping | None:

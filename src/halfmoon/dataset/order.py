@@ -11,6 +11,8 @@ _FEWEST_ROWS, _SAMPLE = 100, 5000
 _MANY_LEVELS = 20
 _MOST_INPUTS = 50
 _SHORTEST_RECORDING = 5  # rows
+_SETTING_NOISE = 0.1  # of its standard deviation
+_FEWEST_SPELLS, _LAG = 3, 4
 
 
 def _measured(inputs: list[Field], rows: Array) -> list[Field]:
@@ -47,6 +49,35 @@ def is_logged(inputs: list[Field], targets: list[Field], rows: Array) -> bool:
         return False
     measured = _measured(inputs, first)
     return sum(_wanders(field.values[first]) for field in measured) > 0.6 * len(measured)
+
+
+def _changes(field: Field, rows: Array) -> Array:
+    """Whether each row's value is a new setting, and not the last one read again."""
+    values = np.nan_to_num(field.values[rows])
+    return np.asarray(np.abs(np.diff(values)) > (0 if field.labels else _SETTING_NOISE * values.std()))
+
+
+def _lags_behind(y: Array, is_change: Array) -> bool:
+    """Whether it goes on moving while the settings are held, and does not leap when they change, as replicates do."""
+    spells, steps = np.r_[0, is_change.cumsum()], np.diff(y)
+    is_long = spells[_LAG:] == spells[:-_LAG]
+    if np.count_nonzero(is_long) < _FEWEST_ROWS / 4 or min(np.mean(steps > 0), np.mean(steps < 0)) < 0.1:
+        return False
+    near, far = np.abs(steps[~is_change]).mean(), np.abs(y[_LAG:] - y[:-_LAG])[is_long].mean()
+    return bool(far > 1.3 * near and np.abs(steps[is_change]).mean() < 2.5 * near)
+
+
+def is_step_test(inputs: list[Field], targets: list[Field], rows: Array) -> bool:
+    """Whether settings are held for a spell each, and a target lags behind them. No other input may be swept."""
+    first = rows[np.all([target.present[rows] for target in targets], axis=0)][:_SAMPLE]
+    if len(first) < _FEWEST_ROWS / 2 or targets[0].labels or len(inputs) > _MOST_INPUTS:
+        return False
+    changes = {field: _changes(field, first) for field in inputs}
+    held = [field for field, marks in changes.items() if _FEWEST_SPELLS <= marks.sum() <= len(first) / (_LAG + 1)]
+    if not held or not all(field in held or _jitters(field.values[first]) for field in inputs):
+        return False
+    is_change = np.any([changes[field] for field in held], axis=0)
+    return any(_lags_behind(target.values[first], is_change) for target in targets)
 
 
 def recordings(inputs: list[Field], target: Field, rows: Array) -> Grouping | None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from halfmoon.checks import Array
 from halfmoon.errors import InputError
+from halfmoon.randomness import own_generator
 
 
 class Split(NamedTuple):
@@ -68,7 +69,7 @@ class RandomSplitter(Splitter):
         """Each row's part. The rarest class is dealt first, and a group takes its rows of other classes with it."""
         counts = np.bincount(self.keys)
         room, parts = np.outer(counts, shares), np.full(self.groups.max() + 1, -1)
-        priorities = np.random.default_rng(self.seed).permutation(len(parts))
+        priorities = own_generator(self.seed).permutation(len(parts))
         rows_by_class = np.split(np.argsort(self.keys, kind="stable"), counts.cumsum()[:-1])
         dealt = np.zeros(len(shares))
         for label in np.argsort(counts, kind="stable"):
@@ -125,7 +126,7 @@ class TimeSplitter(Splitter):
         both = np.intersect1d(self.groups[is_past], self.groups[is_held])
         has_newcomers = not np.isin(self.groups[is_held], both).all()
         count = max(int(0.3 * len(both)), 0 if has_newcomers else 1)
-        tested, trained = np.split(np.random.default_rng(self.seed).permutation(both), [count])
+        tested, trained = np.split(own_generator(self.seed).permutation(both), [count])
         is_past &= ~np.isin(self.groups, tested)
         is_held &= ~np.isin(self.groups, trained)
         return Split(np.flatnonzero(is_past), np.flatnonzero(is_held))

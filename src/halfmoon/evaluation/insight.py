@@ -13,6 +13,7 @@ from halfmoon.model.influence import cost_of_shuffling, shuffled_outputs
 from halfmoon.model.profiles import settings_of, varied
 from halfmoon.model.schema import Category, Quantity
 from halfmoon.monitor import Monitor
+from halfmoon.randomness import own_generator
 
 _MULTIPLICATIONS = 1e10  # for one analysis; under a second
 _CHUNK_CELLS = 1 << 19
@@ -25,7 +26,7 @@ def some_of(rows: Array, most: float) -> Array:
     """In their order. They are drawn at random, since even steps could keep time with a cycle in the table."""
     if len(rows) <= most:
         return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), int(most), replace=False))]
+    return rows[np.sort(own_generator().choice(len(rows), int(most), replace=False))]
 
 
 def error_growth(model: Model, values: Array, targets: Array, monitor: Monitor, share: float = 1) -> Array:
@@ -121,7 +122,7 @@ def strongest_pairs(model: Model, values: Array, ranked: list[int], results: sli
     chosen = [k for k in numbers if len(settings_in(model, values, k)) > 2][:_MOST_PAIRED]
     pairs = list(combinations(chosen, 2))
     rows = some_of(values, _affordable_rows(model, 25, 150))
-    donors = rows[np.random.default_rng(0).permutation(len(rows))]
+    donors = rows[own_generator().permutation(len(rows))]
 
     def shuffled(*inputs: int) -> Array:
         return model.results(np.where(np.isin(np.arange(rows.shape[1]), inputs), donors, rows))[:, results]

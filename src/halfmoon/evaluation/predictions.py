@@ -113,8 +113,12 @@ class Verdict(NamedTuple):
 
 
 def _has_skill(ours: Predictions, guess: Predictions, target: int) -> bool:
-    """After a drift in time, anything beats the old mean. So R² must be above 0 too."""
-    if ours.truth.ndim == 2 and np.nanmean(ours.losses(target)) >= np.nanvar(ours.truth[:, target]) > 0:
+    """After a drift in time, anything beats the old mean. So it must also beat these rows' own mean, or shares."""
+    if ours.truth.ndim == 1:
+        spread = 1 - np.square(np.bincount(ours.truth) / len(ours.truth)).sum()
+    else:
+        spread = np.nanvar(ours.truth[:, target])
+    if np.nanmean(ours.losses(target)) >= spread > 0:
         return False
     if len(np.unique(ours.clusters)) < 2:
         return False

@@ -157,6 +157,8 @@ class _Page:
         values = Message("{low} to {high}", low=f"{column.low:.12g}", high=f"{column.high:.12g}")
         if column.kind == "date":
             values = Message("{values}, in days since 1970", values=values)
+        if column.is_duration:
+            values = Message("{values}, in seconds", values=values)
         if column.sentinels:
             values = Message(
                 "{values}; {codes} means a blank",

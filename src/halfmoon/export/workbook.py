@@ -5,7 +5,7 @@ inserting or deleting cells never sets a prediction beside another row. A user's
 """
 
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xlsxwriter
@@ -25,7 +25,7 @@ PREDICT, ABOUT, WORKING, LABELS = "Predict", "About", "Working", "Labels"
 USUAL_FORMULAS, MOST_FORMULAS = 250_000, 2_000_000
 _FEWEST_ROWS, _MOST_USUAL_ROWS = 20, 1000
 _1970 = 25569  # as a spreadsheet counts days
-_DATE = "yyyy-mm-dd"
+_DAY = 86400  # seconds
 
 
 def _beside(sheet: str, letters: str) -> str:
@@ -42,6 +42,20 @@ def _write(sheet: Any, row: int, column: int, cell: Any, style: Any = None) -> N
 
 def _has_range(column: Column) -> bool:
     return isinstance(column, Quantity) and column.high < FLAT
+
+
+class _Unit(NamedTuple):
+    """A model's value is (cell - origin) * scale."""
+
+    form: str = "General"
+    origin: int = 0
+    scale: int = 1
+
+
+def _unit(column: Column) -> _Unit:
+    if column.kind == "date":
+        return _Unit("yyyy-mm-dd", origin=_1970)
+    return _Unit("[h]:mm:ss", scale=_DAY) if isinstance(column, Quantity) and column.is_duration else _Unit()
 
 
 class _Calculator:
@@ -82,7 +96,11 @@ class _Calculator:
 
     def _value(self, c: int, column: Column, typed: str, text: str) -> str:
         if isinstance(column, Quantity):
-            return f"IF(ISNUMBER({typed}),{typed}{f'-{_1970}' if column.kind == 'date' else ''},NA())"
+            unit = _unit(column)
+            value = f"{typed}-{unit.origin}" if unit.origin else typed
+            if unit.scale != 1:  # a time is a fraction of a day, which must not round to just outside its range
+                value = f"ROUND({typed}*{unit.scale},6)"
+            return f"IF(ISNUMBER({typed}),{value},NA())"
         if not column.labels:
             return f'IF({text}="",NA(),{UNSEEN})'
         # MATCH would take * and ? for wildcards. As in predict, case and a number's spelling count only if they must.
@@ -161,24 +179,24 @@ class _Book:
         if c in self._calculator.choices:
             rule = {"validate": "list", "source": f"={self._calculator.choices[c]}", "show_error": False}
             sheet.data_validation(*place, rule)
-        elif isinstance(column, Quantity) and column.kind == "number" and _has_range(column):
+        elif isinstance(column, Quantity) and _unit(column) == _Unit() and _has_range(column):
             hint = Message("{low} to {high}", low=amount(column.low, 6), high=amount(column.high, 6))
             sheet.data_validation(*place, {"validate": "any", "input_message": hint.worded(self._language)})
         if isinstance(column, Category) and any(isinstance(label, str) for label in column.labels):
             style["num_format"] = "@"  # so that 007 and 1-2 stay as they are typed
-        return self._book.add_format(style | ({"num_format": _DATE} if column.kind == "date" else {}))
+        return self._book.add_format({"num_format": _unit(column).form} | style)
 
     def about(self, sheet: Any) -> None:
         headings = Message("Input"), Message("Lowest"), Message("Highest"), Message("A blank counts as")
         sheet.set_column(0, len(headings) - 1, 22)
         for c, heading in enumerate(headings):
             sheet.write_string(0, c, heading.worded(self._language), self._heading)
-        dates, numbers = (self._book.add_format({"num_format": one, "align": "center"}) for one in (_DATE, "General"))
         for r, column in enumerate(self._model.schema.columns, 1):
             sheet.write_string(r, 0, column.name)
             if isinstance(column, Quantity) and _has_range(column):
+                style = self._book.add_format({"num_format": _unit(column).form, "align": "center"})
                 for c, value in enumerate((column.low, column.high, column.fill), 1):
-                    _write(sheet, r, c, _cell(column, value), dates if column.kind == "date" else numbers)
+                    _write(sheet, r, c, _cell(column, value), style)
         notes = [
             Message("A model exported by halfmoon. Type or paste inputs into the shaded cells of the sheet Predict."),
             Message("The other sheets hold its arithmetic. There are no macros."),
@@ -221,7 +239,7 @@ def _forms(head: Head) -> list[str]:
 def _cell(column: Column, value: float) -> Any:
     if isinstance(column, Category):
         return column.labels[int(value)] if column.labels else None
-    return value + _1970 if column.kind == "date" else value
+    return value / _unit(column).scale + _unit(column).origin
 
 
 def workbook_bytes(model: Model, rows: int | None, language: str) -> bytes:

@@ -12,6 +12,7 @@ import numpy as np
 from halfmoon.checks import Array
 from halfmoon.model.schema import Inputs, Schema
 from halfmoon.model.transforms import Encoding
+from halfmoon.randomness import own_generator
 
 MOST_ROWS = 1000
 _MOST_CELLS = 200_000
@@ -35,7 +36,7 @@ class Domain:
         cls, schema: Schema, encoding: Encoding, values: Array, targets: Array, groups: Array
     ) -> tuple[Self, Array]:
         """Also gives the rows of the sample."""
-        shuffled = np.random.default_rng(0).permutation(len(values))
+        shuffled = own_generator().permutation(len(values))
         count = int(np.clip(_MOST_CELLS // values.shape[1], 20, MOST_ROWS))
         ranked = np.argsort(np.hstack([targets, -targets])[:, :8], axis=0)[: count // 50 + 1]
         sample = np.array(list(dict.fromkeys([*ranked.ravel(), *shuffled[:count]]))[:count])

@@ -7,6 +7,7 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.network import Network
+from halfmoon.randomness import own_generator
 
 _CHUNK_CELLS = 1 << 19
 
@@ -27,7 +28,7 @@ def shuffled_outputs(network: Network, x: Array, owners: Array, inputs: int) -> 
     order = np.argsort(owners, kind="stable")
     edges = np.searchsorted(owners[order], np.arange(inputs + 1))
     net_inputs, weights = x @ first.T + network.biases[0], first.T[order]
-    changes = (x[np.random.default_rng(1).permutation(len(x))] - x)[:, order]
+    changes = (x[own_generator().permutation(len(x))] - x)[:, order]
     parts = []
     for chunk in np.array_split(np.arange(inputs), min(inputs, inputs * net_inputs.size // _CHUNK_CELLS + 1)):
         spans = (slice(edges[c], edges[c + 1]) for c in chunk)

@@ -34,6 +34,7 @@ class Quantity:
     date_order: str | None = None
     sentinels: tuple[float, ...] = ()  # numbers that mean a blank
     is_whole: bool = False
+    is_duration: bool = False  # its table wrote it as 1:30, and its values are seconds
 
     @classmethod
     def learn(cls, name: str, place: int, values: Array, **more: Any) -> Self:

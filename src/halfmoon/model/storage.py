@@ -20,7 +20,7 @@ from halfmoon.model.schema import Category, Column, Quantity, Schema
 from halfmoon.model.transforms import Encoding, Transform, transform_named
 from halfmoon.network import Network
 
-_QUANTITY = ("name", "place", "kind", "low", "high", "fill", "date_order", "sentinels", "is_whole")
+_QUANTITY = ("name", "place", "kind", "low", "high", "fill", "date_order", "sentinels", "is_whole", "is_duration")
 _CATEGORY = ("name", "place", "kind", "labels", "shares", "fill")
 _SCALES = ("centres", "spreads", "is_log", "shifts", "floors")
 
@@ -116,7 +116,8 @@ def _read_column(document: Document) -> Any:
     low, high = (checks.number(key, document[key]) for key in ("low", "high"))
     sentinels = tuple(checks.number("sentinels", one) for one in document["sentinels"][:2])
     order = document["date_order"] and checks.choice("date_order", document["date_order"], ("dmy", "mdy", "ymd"))
-    return Quantity(name, place, low, high, fill, document["kind"], order, sentinels, bool(document["is_whole"]))
+    is_whole, is_duration = bool(document["is_whole"]), bool(document.get("is_duration"))
+    return Quantity(name, place, low, high, fill, document["kind"], order, sentinels, is_whole, is_duration)
 
 
 def _read_transform(document: Document, inputs: int) -> Transform:

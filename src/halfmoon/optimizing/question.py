@@ -18,6 +18,7 @@ from halfmoon.tables import cells
 
 _MOST_TARGETS = 6  # in one formula, which is tried at every corner of their intervals
 _LEAD = 1e-9  # of the class that is named, so that rounding cannot name another
+_AND = re.compile(r"\s(?:and|&&?)\s|且", re.IGNORECASE)
 _LABEL_RELATION = re.compile(r"==?|!=|<>|≠|\s(?:not\s+)?in\b")
 
 
@@ -122,6 +123,12 @@ class Question:
         return Condition(text, Formula(lambda points: points[:, c] - number, (c,)), "=")
 
     def _conditions(self, text: str) -> list[Condition]:
+        names = [
+            *self._names(),
+            *(str(label) for one in self.model.schema.columns for label in getattr(one, "labels", ())),
+        ]
+        if len(parts := _AND.split(text)) > 1 and not any(_AND.search(name) and name in text for name in names):
+            return [one for part in parts for one in self._conditions(part)]
         if on_labels := self._on_labels(text):
             return [on_labels]
         conditions = self._parser.conditions(text)

@@ -19,8 +19,15 @@ class Reading(Options):
     decimal: str | None = choice((".", ","), "the decimal mark")
     dates: str | None = choice(("dmy", "mdy", "ymd"), "whether 01/02/2024 has its day or its month first")
     case: str | None = choice(("keep", "merge"), "whether AA and Aa are two labels or one")
+    missing: Any = declare("texts", "a text that means a blank in a column of numbers or dates, such as broken")
     names: tuple[str, ...] | None = None  # a model's inputs, when the table is read for it
     fitted: Mapping[str, Any] | None = None  # how that model's own table was read, which settles a doubt
 
     def remembered(self, option: str) -> Any:
         return (self.fitted or {}).get(option)
+
+    @property
+    def blanks(self) -> list[str]:
+        """The texts that were given as missing, for this table or for a model's own."""
+        given = [self.missing] if isinstance(self.missing, str) else self.missing or []
+        return list(dict.fromkeys([*map(str, given), *(self.remembered("missing") or [])]))

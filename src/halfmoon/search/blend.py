@@ -7,6 +7,7 @@ import numpy as np
 
 from halfmoon.checks import Array
 from halfmoon.model.heads import Head
+from halfmoon.randomness import own_generator
 
 _VOTES = 10
 _MOST_RESAMPLES = 8
@@ -40,7 +41,7 @@ def blend(head: Head, outputs: Array, t: Array, optimism: Array, most: int) -> A
     step = t.size // _MOST_CELLS + 1
     outputs, t = outputs[:, ::step], t[::step]
     resamples = np.clip(_CELLS_TO_RESAMPLE // t.size, 1, _MOST_RESAMPLES)
-    importances = np.random.default_rng(0).dirichlet(np.ones(len(t)), resamples)  # Rubin's Bayesian bootstrap
+    importances = own_generator().dirichlet(np.ones(len(t)), resamples)  # Rubin's Bayesian bootstrap
     shares = np.mean([_greedy(head, outputs, t, optimism, importance) for importance in importances], axis=0)
     shares[np.argsort(-shares, kind="stable")[most:]] = 0
     return np.asarray(shares / shares.sum())

@@ -25,7 +25,7 @@ _FEWEST_EPOCHS = 10  # a shape that cannot be given as many is left out, unless 
 
 
 class Candidate(NamedTuple):
-    encoding: str  # plain, smooth or ramps
+    encoding: str  # plain, smooth, ramps or waves
     recipe: Recipe
     focus: float = 0  # each input is scaled by this power of how much it mattered to an earlier network on the fold
     shrinkage: Shrinkage | None = None
@@ -69,11 +69,12 @@ def _wide(rows: int, inputs: int, effort: str, has_classes: bool) -> Iterator[_S
     yield _Suggestion("ramps", narrow, 0, Shrinkage(30, 0.6), length=0.5)
     yield _Suggestion("ramps", {}, 0.35, Shrinkage(40, 0.1))
     yield _Suggestion("smooth", deep, 0.2, Shrinkage(15))
+    waves = {"hidden": (128, 64), "learning_rate": 0.02 if rows < 3000 else 0.01}
     if has_classes:
+        yield _Suggestion("ramps", {"hidden": (128, 64, 32)}, 0.4, Shrinkage(80, 0.25, 0.1, 0.03, fan_in=3))
         yield _Suggestion("ramps", {"learning_rate": 0.003}, 0.7, Shrinkage(40, 0.1, 0.25))
         yield _Suggestion("smooth", deep | {"learning_rate": 0.005}, 0.1, Shrinkage(30, 0.1, 0.2, 0.2))
-    else:
-        yield _Suggestion("ramps", {"weight_decay": 10 / rows}, 0.5)
+    yield _Suggestion("waves", waves, 0.35, Shrinkage(40, fan_in=4))
     yield _Suggestion("ramps", {"activation": "tanh"}, 0.35, Shrinkage(30, 0.2))
     yield _Suggestion("smooth", narrow, 0, Shrinkage(15, 1), length=0.5)
     if inputs > 2 * _FEW_INPUTS:
@@ -81,9 +82,7 @@ def _wide(rows: int, inputs: int, effort: str, has_classes: bool) -> Iterator[_S
     if effort == "quick":
         return
     yield _Suggestion("ramps", {"activation": "elu"}, 0.35, Shrinkage(20, 0.1, 0.1))
-    if has_classes:
-        yield _Suggestion("ramps", {"learning_rate": 0.003}, 0.25, Shrinkage(40, 0.3, 0.2, 0.1))
-    else:
+    if not has_classes:
         yield _Suggestion("ramps", {}, 0, Shrinkage(30))
     smooth = {"activation": "softplus", "init": "he", "weight_decay": 1e-5, "learning_rate": 0.01}
     yield _Suggestion("smooth", deep | smooth, 0.35)
@@ -134,11 +133,13 @@ def _optimizers(pinned: dict[str, Any]) -> list[str]:
 
 
 def _holding(suggestion: _Suggestion, optimizer: str, pinned: dict[str, Any]) -> Candidate:
-    """A network whose layers are fixed sees one feature for each number, as its owner expects."""
+    """A network whose layers are fixed sees one feature for each number and is fully wired, as its owner expects."""
     recipe = Recipe(optimizer=optimizer, dtype="float32").replace(**usable_by(optimizer, suggestion.settings) | pinned)
     encoding = "smooth" if "hidden" in pinned else suggestion.encoding
     may_shrink = optimizer == "adam" and "weight_decay" not in pinned
     shrinkage = suggestion.shrinkage if may_shrink else None
+    if shrinkage and pinned.keys() & {"hidden", "init"}:
+        shrinkage = shrinkage._replace(fan_in=0)
     if "init" in pinned:  # a focus would rescale the starting weights
         return Candidate(encoding, recipe, 0, shrinkage)
     return Candidate(encoding, recipe, suggestion.focus, shrinkage, suggestion.most_inputs)

@@ -14,9 +14,10 @@ from halfmoon.model.heads import Head
 from halfmoon.model.influence import cost_of_shuffling, shuffled_outputs
 from halfmoon.network import Network
 from halfmoon.search.candidates import RIDGE, Candidate
-from halfmoon.search.features import Features
+from halfmoon.search.features import Features, cosine_basis
 from halfmoon.search.observations import dense
 from halfmoon.search.ridge import RidgePath, best_decay
+from halfmoon.search.shrinkage import draw_wires
 from halfmoon.search.trainer import Exercise, Trainer, cycles_to_train
 from halfmoon.training.run import Run
 
@@ -57,19 +58,20 @@ class Contest:
     def exercise(self, candidate: Candidate, split: Split, start: int, relevance: Array | None) -> Exercise:
         encoding, x = self.features.encoding(candidate.encoding), self.features.matrix(candidate.encoding)
         centres = None if is_sparse(x) else x[spaced(split.training, 5000)].mean(axis=0, dtype=float)
-        gains = None
+        gains, weights = None, np.ones(self.features.inputs)
         if candidate.focus and relevance is not None:
             weights = (relevance / (relevance.max() or 1) + 1e-4) ** candidate.focus
             if candidate.most_inputs:
                 weights[np.argsort(-relevance, kind="stable")[candidate.most_inputs :]] = 0
             gains = (weights / np.mean(weights[weights > 0] ** 2) ** 0.25)[encoding.columns]
-        recipe = candidate.recipe
+        recipe, shrinkage, seed, wires = candidate.recipe, candidate.shrinkage, self.seed(start), None
+        if shrinkage and shrinkage.fan_in:
+            wires = draw_wires(recipe.hidden[0], weights, shrinkage.fan_in, seed)[:, encoding.columns]
         # Bayesian regularisation needs no early stop, and a few rows would pick one that only flatters them.
         is_watched = recipe.optimizer == "bayes" or len(split.held_out) < _FEWEST_TO_STOP_BY
         keeps_last = is_watched and recipe.patience == recipe.epochs
-        return Exercise(
-            recipe, self.seed(start), x, self.t, split, centres, gains, candidate.shrinkage, None, keeps_last
-        )
+        basis = cosine_basis(encoding) if candidate.encoding == "waves" and not is_sparse(x) else None
+        return Exercise(recipe, seed, x, self.t, split, centres, gains, shrinkage, None, keeps_last, basis, wires)
 
     def advance(self, candidates: Sequence[Candidate], folds: int, share_of_time: float) -> None:
         """Bring each up to this many folds. One that diverges, or gets no time, stays where it was."""

@@ -1,6 +1,7 @@
 """The encodings that candidates choose from, and the observations in each."""
 
 import heapq
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from halfmoon.model.transforms import Encoding, Ramps, number_columns, plain_enc
 from halfmoon.search.observations import Observations
 
 _MOST_RAMPS, _MOST_RAMPS_IN_ALL, _MOST_RAMP_CELLS = 32, 600, 1e8
+_FEWEST_RAMPS, _RAMPS_FOR_WAVES = 4, 24
 _MANY_ROWS = 2000  # in fewer, a staircase up a smooth rise would fit the noise of held-out rows, and flatter the folds
 _MOST_STEPS = 24  # in a column
 _LEAST_GAIN = 10  # of a step, in variances of the target: over three standard errors
@@ -54,6 +56,24 @@ def steps(values: Array, columns: Array, t: Array, most: int) -> Ramps:
     return Ramps(places.astype(int), lows, spans)
 
 
+def cosine_basis(encoding: Encoding) -> Array:
+    """(features, features). It turns each input's ramps into cosines of its rank, the kth of them k times as small.
+
+    A network learns fine detail sooner from waves (Tancik and others, 2020). They are sums of ramps, so a model needs
+    only the ramps.
+    """
+    basis, first = np.eye(len(encoding)), 0
+    for transform in encoding.transforms:
+        if isinstance(transform, Ramps):
+            for c in np.unique(transform.columns):
+                places = first + np.flatnonzero(transform.columns == c)
+                ranks, k = (np.arange(len(places) + 1) + 0.5) / (len(places) + 1), np.arange(1, len(places) + 1)
+                basis[np.ix_(places, places)] = np.diff(np.cos(np.pi * np.outer(ranks, k)), axis=0) / k
+            break  # any later ramps are steps
+        first += len(transform.columns)
+    return basis
+
+
 class Features:
     """Each is made when it is first needed. `t` is the encoded targets."""
 
@@ -70,19 +90,35 @@ class Features:
         if name not in self._encodings:
             columns, sample = self._observations.schema.columns, self._observations.sample
             simple = {"plain": plain_encoding, "smooth": smooth_encoding}
-            self._encodings[name] = simple[name](columns, sample) if name in simple else self._with_ramps()
+            if name in simple:
+                self._encodings[name] = simple[name](columns, sample)
+            elif name == "waves" and self._ramp_count(_RAMPS_FOR_WAVES) <= self._ramp_count(_FEWEST_RAMPS):
+                self._encodings[name] = self.encoding("ramps")
+            else:
+                self._encodings[name] = self._with_ramps(_RAMPS_FOR_WAVES if name == "waves" else _FEWEST_RAMPS)
         return self._encodings[name]
 
-    def _with_ramps(self) -> Encoding:
+    @cached_property
+    def _numbers(self) -> Array:
+        """The inputs that may have ramps. A clock has none, as the future lies past its last knot."""
+        numbers = number_columns(self._observations.schema.columns)
+        return numbers[~np.isin(numbers, self._observations.clock_columns)]
+
+    @property
+    def _room(self) -> float:
+        """For each of those."""
+        return min(_MOST_RAMPS_IN_ALL, _MOST_RAMP_CELLS / len(self._observations)) / max(len(self._numbers), 1)
+
+    def _ramp_count(self, fewest: int) -> int:
+        return int(min(np.clip(len(self._observations) ** 0.5 / 3, fewest, _MOST_RAMPS), self._room))
+
+    def _with_ramps(self, fewest: int) -> Encoding:
         observations, smooth = self._observations, self.encoding("smooth")
-        rows, sample, numbers = len(observations), observations.sample, number_columns(observations.schema.columns)
-        numbers = numbers[~np.isin(numbers, observations.clock_columns)]  # the future lies past the last knot
-        room = min(_MOST_RAMPS_IN_ALL, _MOST_RAMP_CELLS / rows) / max(len(numbers), 1)
-        count = int(min(np.clip(rows**0.5 / 3, 4, _MOST_RAMPS), room))
+        sample, numbers, count = observations.sample, self._numbers, self._ramp_count(fewest)
         if count < 3 or not len(numbers):
             return smooth
         t = self._t[observations.sample_rows, :30].astype(float)
-        jumps = steps(sample.filled, numbers, t, min(_MOST_STEPS, int(room / 2)))
+        jumps = steps(sample.filled, numbers, t, min(_MOST_STEPS, int(self._room / 2)))
         encoding = Encoding([*smooth.transforms, Ramps.learn(sample, numbers, count), jumps])
         return encoding if len(encoding) > len(smooth) else smooth
 

@@ -30,7 +30,7 @@ def learn_column(field: Field, rows: Array, listed: Array | None = None) -> Colu
     values = field.values[rows]
     if field.labels is None:
         more = {"kind": field.kind, "date_order": field.date_order, "sentinels": field.sentinels}
-        return Quantity.learn(field.name, field.place, values, **more)
+        return Quantity.learn(field.name, field.place, values, is_duration=field.is_duration, **more)
     counts = np.bincount(values[field.present[rows]].astype(int), minlength=len(field.labels))
     seen = np.flatnonzero(counts) if listed is None else np.unique(field.values[listed]).astype(int)
     order = _sorted(field.labels, seen)

@@ -49,6 +49,8 @@ class Exercise(NamedTuple):
     shrinkage: Shrinkage | None = None
     last_epoch: int | None = None  # where to leave the recipe's schedule
     keeps_last: bool = False  # the held-out rows are only watched
+    basis: Array | None = None  # (features, features), by which the centred features are multiplied before the gains
+    wires: Array | None = None  # (neurons, features): the weights that the first layer may have
 
     @property
     def cycles(self) -> float:
@@ -60,6 +62,8 @@ class Exercise(NamedTuple):
         x = self.x[rows]
         if self.centres is not None:
             x -= self.centres.astype(x.dtype)
+        if self.basis is not None:
+            x = x @ self.basis.astype(x.dtype)
         if self.gains is None:
             return Examples(x, self.t[rows])
         if is_sparse(x):
@@ -73,6 +77,8 @@ class Exercise(NamedTuple):
         if self.gains is not None:
             first, used = np.zeros((len(first), len(self.gains))), np.flatnonzero(self.gains)
             first[:, used] = network.weights[0] * self.gains[used]
+        if self.basis is not None:
+            first = first @ self.basis.T
         weights = [first, *network.weights[1:]]
         if network.dtype == "float32":
             weights = [_short(one) for one in weights]
@@ -151,7 +157,7 @@ class Trainer:
         solver = solver_for_seed(recipe, exercise.seed, exercise.examples(training), validation)
         if exercise.last_epoch:
             solver.watches["last_epoch"] = exercise.last_epoch
-        shrink = Shrinker(solver, exercise.shrinkage) if exercise.shrinkage else None
+        shrink = Shrinker(solver, exercise.shrinkage, exercise.wires) if exercise.shrinkage else None
 
         def between_slices() -> None:
             if shrink:

@@ -76,7 +76,7 @@ def _inputs(
             notices.append(Message("Left out {name!r}, which holds neither numbers nor a few labels", name=name))
         elif c in known or _informs(one.read(table), options):
             found[c] = one
-            notices += in_seconds(table, c)
+            notices += in_seconds(table, c) if one.labels is None else []
     return found
 
 

@@ -83,6 +83,8 @@ class Table:
         used = dict(self.sheet.found) if self.sheet else {}
         if self.reading.transpose:
             used["transpose"] = True
+        if self.reading.blanks:
+            used["missing"] = self.reading.blanks
         if len(self._marks) == 1:
             used["decimal"] = self.decimal_mark
         if self.reading.dates or len(self._date_orders) == 1:
@@ -125,6 +127,22 @@ class Table:
             problem=problem,
             options=either(map(Option, options)),
         )
+
+    def _misfit(self, c: int, row: int, problem: Message, *options: str) -> InputError:
+        """About a cell that is not of its column's kind."""
+        problem, text = self._to_correct(problem, *options), str(self.column(c).iloc[row]).strip()
+        if not self.reading.names:
+            problem = Message("{problem}, or {missing} for the cell", problem=problem, missing=Option("missing", text))
+        return self.fault(c, row, problem)
+
+    def _measurements(self, c: int) -> tuple[Array, list[Any]]:
+        """As `_distinct`, without the texts that the user says are blanks."""
+        codes, distinct = self._distinct(c)
+        if blanks := {cells.key(text).casefold() for text in self.reading.blanks}:
+            distinct = [
+                None if isinstance(cell, str) and cells.key(cell).casefold() in blanks else cell for cell in distinct
+            ]
+        return codes, distinct
 
     def kind(self, c: int) -> str:
         """number, date, text, or missing if it holds nothing. The majority decides, so a typo is found as one."""
@@ -170,7 +188,7 @@ class Table:
         return np.asarray(values)
 
     def _spelled_numbers(self, c: int) -> Array:
-        codes, distinct = self._distinct(c)
+        codes, distinct = self._measurements(c)
         plain = pd.to_numeric(pd.Series(distinct, dtype=object), errors="coerce").to_numpy(float)
         marks = self._home(c)[0]._marks
         readings = {".": plain.copy(), ",": plain.copy()}
@@ -184,8 +202,8 @@ class Table:
         sound = [point for point, fault in faults.items() if fault is None]
         if not sound:
             likelier = min(faults, key=lambda point: np.isnan(readings[point][codes]).sum())
-            problem = self._to_correct(Message("is not a number like the rest"), "ignore", "categorical")
-            raise self.fault(c, faults[likelier] or 0, problem)
+            problem = Message("is not a number like the rest")
+            raise self._misfit(c, faults[likelier] or 0, problem, "ignore", "categorical")
         differ = ~np.isnan(readings["."]) & (readings["."] != readings[","])
         if len(sound) == 2 and differ.any():
             if len(marks) != 1:
@@ -203,15 +221,14 @@ class Table:
             return cells.days_since_1970(self.column(c).dt.to_timestamp()), None
         if self.column(c).dtype.kind == "M":
             return cells.days_since_1970(self.column(c)), None
-        codes, distinct = self._distinct(c)
+        codes, distinct = self._measurements(c)
         separators = set(map(cells.date_separator, distinct)) - {None}
         orders = [self.reading.dates] if self.reading.dates else ["dmy", "mdy", "ymd"]
         readings = {one: cells.days(distinct, one) for one in (orders if separators else orders[:1])}
         faults = {one: _unread(days, codes, distinct) for one, days in readings.items()}
         sound = {one: readings[one] for one, fault in faults.items() if fault is None}
         if not sound:
-            problem = self._to_correct(Message("is not a date"), "ignore")
-            raise self.fault(c, max(fault or 0 for fault in faults.values()), problem)
+            raise self._misfit(c, max(fault or 0 for fault in faults.values()), Message("is not a date"), "ignore")
         order = order or self.reading.remembered("dates")
         if not separators:
             return readings[orders[0]][codes], self.reading.dates or order

@@ -18,6 +18,7 @@ _LABELS = {
     "decimal": "Decimal mark",
     "dates": "Order of dates",
     "case": "Letter case",
+    "missing": "Treat as blank",
     "range": "Range of cells",
     "task": "Kind of target",
     "ignore": "Leave out",
@@ -98,6 +99,10 @@ def complaint(error: InputError) -> dict[str, Any]:
     """The problem; the answers that settle it, each a button; and the other options that it names, each a control."""
     answers = [one for one in error.answers if one.value is not None]
     named = dict.fromkeys(one.name for one in (*error.problem.options(), *error.answers) if one not in answers)
+    for one in error.problem.options():
+        if one.name == "missing":  # for the cell's own text
+            del named[one.name]
+            answers.append(one)
     for name in ("ignore", "categorical"):
         if error.cell and name in named:  # for the cell's own column
             del named[name]

@@ -61,7 +61,7 @@ function curveCard(input, place, view) {
   }
   drawing.append(slider);
 
-  const typed = () => (input.isDate ? Date.parse(`${field.value.replace(" ", "T")}${field.value.length > 10 ? "Z" : ""}`) / 864e5 : Number(field.value.trim() || NaN));
+  const typed = () => (input.isDate ? Date.parse(`${field.value.replace(" ", "T")}${field.value.length > 10 ? "Z" : ""}`) / 864e5 : Number(field.value.trim().replace(/,(?!\d{3}$)|(?<=^-?0),/, ".") || NaN));
   const field = input.labels
     ? select(input.labels.map((label, k) => [k, label]), null, (k) => move({ [place]: k }), { id })
     : element("input", { id, type: "text", inputMode: "decimal", onchange: () => move(Math.abs(typed()) < 1e100 ? { [place]: typed() } : {}) });

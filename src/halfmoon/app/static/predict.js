@@ -23,6 +23,8 @@ function resultCell(kind, value) {
 const beside = (own, added) => (own.length > MOST_BEFORE ? [...added, ...own] : [...own, ...added]);
 const addedNames = (added) => added.map((column) => text("span", say(column.name), "added"));
 
+const isSameName = (first, second) => first.trim().toLowerCase() === second.trim().toLowerCase();
+
 function typedCard(run, details) {
   const { inputs } = details.model, blank = () => inputs.map(() => "");
   const rows = (details.typed ??= [inputs.map((input) => spelled(input, input.typical)), blank(), blank()]);
@@ -32,9 +34,15 @@ function typedCard(run, details) {
     const lines = event.clipboardData.getData("text").replace(/\r?\n$/, "").split(/\r?\n/).map((line) => line.split("\t"));
     if (lines.length === 1 && lines[0].length === 1) return;
     event.preventDefault();
-    if (lines[0][0] === inputs[column].name) lines.shift();
+    const named = lines[0].map((cell) => inputs.findIndex(({ name }) => isSameName(name, cell)));
+    const hasHeader = named.some((place, j) => place >= 0 && !inputs[column + j]?.labels?.includes(lines[0][j]));
+    const places = hasHeader ? named : named.map((_, j) => (column + j < inputs.length ? column + j : -1));
+    if (hasHeader) lines.shift();
     if (row + lines.length > MOST_TYPED) return Promise.reject(new Complaint({ text: "many_typed", limit: MOST_TYPED }));
-    lines.forEach((cells, k) => cells.slice(0, inputs.length - column).forEach((cell, j) => ((rows[row + k] ??= blank())[column + j] = cell)));
+    lines.forEach((cells, k) => {
+      if (hasHeader && column === 0 && named.length > 1) rows[row + k] = blank(); // whole rows, which keep nothing of the old
+      cells.forEach((cell, j) => places[j] >= 0 && ((rows[row + k] ??= blank())[places[j]] = cell));
+    });
     store.redraw();
   };
   const field = (row, column) => {

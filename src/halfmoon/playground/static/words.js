@@ -78,7 +78,7 @@ learn({
   loss: ["Loss", "损失"],
   epochs: ["epoch", "轮次"],
   epoch: ["epoch {epochs}", "第 {epochs} 轮"],
-  accuracy: ["{share}% of test rows right", "测试正确率 {share}%"],
+  accuracy: ["{share}% of test rows right", "测试准确率 {share}%"],
   rmse: ["test RMSE {error}", "测试均方根误差 {error}"],
   training: ["training", "训练"],
   test: ["test", "测试"],
