@@ -8,6 +8,7 @@
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -150,12 +151,22 @@ class _Search:
 
     def _screen(self) -> list[Candidate]:
         self.trainer.begin(Message("trying {count} candidates", count=len(self.candidates)))
-        self.contest.advance(self.candidates, self.screening_folds, 0.5)
-        reached = [len(self.contest.trials[one]) for one in self.candidates if self.contest.trials[one]]
+        contest, running = self.contest, self.candidates
+        for folds in sorted({-(-self.screening_folds // 3), self.screening_folds}):
+            contest.advance(running, folds, 0.5)
+            if folds < self.screening_folds:
+                running = self._hopeful(contest.ranked(running, folds), folds) or running
+        reached = [len(contest.trials[one]) for one in running if contest.trials[one]]
         if not reached:
             raise InputError("every network diverged; lower learning_rate, or leave it to the search")
         self.screening_folds = min(self.screening_folds, *reached)
-        return self.contest.ranked(self.candidates, self.screening_folds)
+        return contest.ranked(running, self.screening_folds)
+
+    def _hopeful(self, ranked: list[Candidate], folds: int) -> list[Candidate]:
+        """Without those of the worse half that are surely behind. One with no focus stays, to scout for the rest."""
+        errors, scouts = partial(self.contest.errors, folds=folds), [one for one in ranked if not one.focus][:1]
+        kept = [RIDGE, *scouts, *ranked[: len(ranked) // 2]]
+        return [one for one in ranked if one in kept or not is_surely_better(errors(ranked[0]), errors(one), 1.5)]
 
     def _shares(self, ranked: list[Candidate], folds: int, most: int) -> Array:
         contest = self.contest
