@@ -19,7 +19,7 @@ _NETWORKS_IN_BUDGET = {"quick": 0.8, "normal": 1, "thorough": 2.4}  # beside tho
 _FEW_INPUTS = 8
 _NARROW = 10  # inputs and labels. A wider table gets more work
 FOLDS = 5
-_TINY, _SMALL = 250, 3000  # rows
+_TINY, SMALL = 250, 3000  # rows
 _LEAST_SECONDS = 0.9  # with less, a small table could not afford second-order training
 _FEWEST_EPOCHS = 10  # a shape that cannot be given as many is left out, unless it is among the first two
 
@@ -68,8 +68,8 @@ def _wide(rows: int, inputs: int, effort: str, has_classes: bool) -> Iterator[_S
     narrow, deep = {"hidden": (32, 32)}, {"hidden": (64, 64, 64)}
     yield _Suggestion("ramps", narrow, 0, Shrinkage(30, 0.6), length=0.5)
     yield _Suggestion("ramps", {}, 0.35, Shrinkage(40, 0.1))
-    yield _Suggestion("smooth", deep, 0.2, Shrinkage(20), length=1 if rows < _SMALL else 2.5)
-    waves = {"hidden": (128, 64), "learning_rate": 0.02 if rows < _SMALL else 0.01}
+    yield _Suggestion("smooth", deep, 0.2, Shrinkage(20), length=1 if rows < SMALL else 2.5)
+    waves = {"hidden": (128, 64), "learning_rate": 0.02 if rows < SMALL else 0.01}
     if has_classes:
         yield _Suggestion("ramps", {"hidden": (128, 64, 32)}, 0.4, Shrinkage(80, 0.25, 0.1, 0.03, fan_in=3))
         yield _Suggestion("ramps", {"learning_rate": 0.003}, 0.7, Shrinkage(40, 0.1, 0.25))
@@ -77,7 +77,7 @@ def _wide(rows: int, inputs: int, effort: str, has_classes: bool) -> Iterator[_S
     yield _Suggestion("waves", waves, 0.35, Shrinkage(40, fan_in=4))
     yield _Suggestion("ramps", {"activation": "tanh"}, 0.35, Shrinkage(30, 0.2))
     yield _Suggestion("smooth", narrow, 0, Shrinkage(15, 1), length=0.5)
-    if rows < _SMALL:
+    if rows < SMALL:
         yield _Suggestion("ramps", {"hidden": (192,), "learning_rate": 0.005}, 0.1, Shrinkage(20, 0, 0.2, 0.3))
     if inputs > 2 * _FEW_INPUTS:
         yield _Suggestion("smooth", {"activation": "elu"}, 0.35, Shrinkage(30, 0.1), most_inputs=_FEW_INPUTS)
@@ -100,7 +100,7 @@ def _descent(rows: int, inputs: int, options: Fitting, evolves: bool, has_classe
         "hidden": (64, 64),
         "activation": "relu",
         "batch_size": next((size for most, size in ((700, 32), (5000, 64), (25_000, 128)) if rows < most), 256),
-        "learning_rate": 0.01 if rows < _SMALL else 0.005,
+        "learning_rate": 0.01 if rows < SMALL else 0.005,
         "schedule": "cosine",
         "momentum": 0.9,
         "beta2": 0.95,

@@ -12,12 +12,13 @@ from halfmoon.dataset.splits import Split
 from halfmoon.messages import Message
 from halfmoon.model.ensemble import Ensemble, Member
 from halfmoon.network import Network
-from halfmoon.search.candidates import RIDGE, Candidate
+from halfmoon.search.candidates import RIDGE, SMALL, Candidate
 from halfmoon.search.contest import Contest
 from halfmoon.search.ridge import RidgePath
 from halfmoon.search.trainer import Trainer
 
 _MOST_BESIDE_FOLDS, _MOST_ALONE = 2, 5  # new networks for a winner
+_BESIDE_SMALL_FOLDS = 4  # there the rows that a fold lacks matter more, which is worth a little over the budget
 _WEIGHT_OF_NEW = 3  # beside a fold's network
 _SLACK = 1.1
 _ROWS_TO_CHECK = 20_000
@@ -32,9 +33,7 @@ class Assembly:
     def ensemble(self, cycles_left: float, keeps_folds: bool, single: bool) -> Ensemble:
         contest, members = self._contest, []
         self._trainer.begin(Message("training the winners on every row"))
-        affordable = cycles_left / (1.25 * sum(map(contest.cycles, self._shares)) or 1)
-        starts = np.clip(affordable, 1, _MOST_BESIDE_FOLDS) if keeps_folds else np.clip(affordable, 2, _MOST_ALONE)
-        for winner, networks in self._train(np.arange(len(contest.t)), int(starts)).items():
+        for winner, networks in self._train(np.arange(len(contest.t)), self._starts(cycles_left, keeps_folds)).items():
             validated = [trial.network for trial in contest.trials[winner]]
             if winner is RIDGE:  # it is solved exactly, so nothing can go wrong, and one is enough
                 validated = []
@@ -50,6 +49,15 @@ class Assembly:
             for network, share in zip(validated + networks, shares, strict=True):
                 members.append(Member(encoding, network, np.full(contest.head.width, share)))
         return Ensemble(members)
+
+    def _starts(self, cycles_left: float, keeps_folds: bool) -> int:
+        """How many new networks each winner gets."""
+        affordable = cycles_left / (1.25 * sum(map(self._contest.cycles, self._shares)) or 1)
+        if not keeps_folds:
+            return int(np.clip(affordable, 2, _MOST_ALONE))
+        if len(self._contest.t) < SMALL and affordable > 0:
+            return int(np.clip(3 * affordable, 2, _BESIDE_SMALL_FOLDS))
+        return int(np.clip(affordable, 1, _MOST_BESIDE_FOLDS))
 
     def outputs(self, split: Split) -> Array | None:
         """For the held-out rows, from the winners trained anew on the others. None if time ran out."""
