@@ -14,6 +14,11 @@ from halfmoon.app.session import MAX_UPLOAD_BYTES
 expect.set_options(timeout=30_000)
 
 MARKUP = "<img src=x onerror=alert(1)>"
+PASTE = """(field, text) => {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text", text);
+  field.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+}"""
 FIRST_FIT_MS = 240_000  # it compiles
 
 
@@ -95,6 +100,10 @@ def test_from_a_file_to_a_saved_model_and_back(page, tmp_path):
     assert float(other.input_value("#value-2")) <= 3
 
     other.click("#step-predict")
+    pasted = table.head(2)[list(table)[::-1]].rename(columns=str.upper).to_csv(sep="\t", index_label="No.")
+    other.locator("#typed-0-0").evaluate(PASTE, pasted)
+    expect(other.locator("#typed-1-1")).to_have_value(str(table.iloc[1, 1]))
+    expect(other.locator(".typed output b").nth(1)).to_contain_text(f"{model.predict(table)[1]:.4g}")
     other.fill("#typed-0-0", "9000")
     other.keyboard.press("Tab")
     other.click("#lang-zh")

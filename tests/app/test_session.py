@@ -198,3 +198,23 @@ def test_a_series_is_forecast_again_from_newer_history(tmp_path, monkeypatch):
     assert session.predict_file(1, as_file(newer))["figure"]["ahead"]["values"] == pytest.approx(model.predict(newer))
     exec(details["repeat"]["python"], names := {})
     assert names["result"].model.predict(newer) == pytest.approx(model.predict(newer))
+
+
+def test_a_button_makes_one_bad_cell_blank_and_the_model_remembers_it():
+    table = MIXES.astype({"strength": object, "water": object})
+    table.loc[3, "water"], table.loc[5, "strength"], values = "Broken", "<0.5", dict(QUICK)
+    for text in ("<0.5", "Broken"):
+        answer = opened(as_file(table), **values)[1]["question"]["answers"][0]
+        assert (answer["name"], answer["value"]) == ("missing", text)
+        values["missing"] = [*values.get("missing", []), text]
+    session, source = opened(as_file(table), **values)
+    assert (roles_in(source)["strength"], roles_in(source)["water"]) == ("regression", "input")
+    assert "79 rows" in source["plan"]["en"]
+    session.fit()
+    predicted = session.predict_file(finished(session)["number"], as_file(table.replace("Broken", "broken ")))
+    assert predicted["lines"][3][1][-1]["en"].endswith("filled in: water")
+
+
+def test_a_series_opened_as_a_table_points_to_its_own_tab():
+    months = pd.DataFrame({"month": pd.date_range("2020-01", periods=48, freq="MS"), "sales": np.arange(48.0) ** 1.5})
+    assert "“Time series”" in opened(as_file(months))[1]["notices"][-1]["en"]

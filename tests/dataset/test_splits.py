@@ -73,3 +73,12 @@ def test_folds_in_time_share_no_cluster_of_errors():
 def test_one_test_row_has_no_confidence_interval_and_proves_no_skill():
     (verdict,) = hm.evaluate(wavy(12), "y", test=wavy(1, 3), hidden=[2], **QUICK).verdicts.values()
     assert (verdict.ranges, verdict.has_skill) == ({}, False)
+
+
+@pytest.mark.parametrize("theirs", range(3))
+@pytest.mark.parametrize("ours", range(3))
+def test_a_split_never_undoes_the_users_own_shuffle(theirs, ours):
+    places = np.random.default_rng(theirs).permutation(600)
+    (_, test), folds = splits_of(wavy(600).iloc[places], ours)
+    for held_out in [test, *(fold.held_out for fold in folds)]:
+        assert len(np.unique(places[held_out] // 60)) == 10

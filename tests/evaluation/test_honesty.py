@@ -153,3 +153,9 @@ def test_a_monitor_hears_the_progress_and_cancels():
         hm.evaluate(wavy(100), "y", effort="quick", progress=monitor)
     assert heard == sorted(heard)
     assert heard[-1] < 0.7
+
+
+def test_a_model_that_names_no_row_rightly_has_learnt_nothing():
+    table = wavy(40)
+    result = hm.evaluate(table.assign(y=[f"class {k}" for k in range(40)]), "y", task="classification", **QUICK)
+    assert (result.scores["test"]["accuracy"], result.verdicts["y"].has_skill) == (0, False)

@@ -1,12 +1,14 @@
 """The workbook as a colleague would use it."""
 
 import zipfile
+from datetime import time
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from exported import recalculated
+from generated import QUICK
 
 import halfmoon as hm
 from halfmoon.export import export
@@ -63,3 +65,13 @@ def test_a_network_past_the_limit_is_refused(to, shape, tmp_path):
     network = hm.Network([np.ones(shape), np.ones((1, shape[0]))], [np.zeros(shape[0]), [0.0]], ["tanh", "linear"])
     with pytest.raises(hm.InputError, match="export it as code"):
         export(network, to, tmp_path / "net.xlsx")
+
+
+def test_a_time_is_typed_as_the_table_had_it(tmp_path):
+    minutes = np.arange(20, 200, 3)
+    table = pd.DataFrame({"cure": [f"{one // 60}:{one % 60:02}" for one in minutes], "y": np.sqrt(minutes)})
+    hm.fit(table, "y", single=True, split_by="random", **QUICK).save(tmp_path / "model.halfmoon")
+    export(model := hm.load(tmp_path / "model.halfmoon"), "excel", tmp_path / "net.xlsx", rows=20)
+    sheet = recalculated(tmp_path / "net.xlsx", [[time(0, 20)], [time(2, 50)], [time(3, 17)]])
+    np.testing.assert_allclose(sheet["predicted y"], model.predict({"cure": ["0:20", "2:50", "3:17"]}))
+    assert sheet["caution"].tolist() == ["", "", ""]

@@ -277,3 +277,8 @@ def test_a_blank_beside_ticks_is_a_choice(tick):
     assert best["predicted y"][0] < 4
     np.testing.assert_allclose(model.predict(best), model.predict(best.assign(coated=None)))
     assert hm.optimize(model, maximize="y", fix={"coated": ""})["predicted y"][0] < 22
+
+
+def test_a_condition_on_a_label_can_be_joined_to_another(reactions):
+    best = hm.optimize(reactions[1], maximize="yield", where=["passes <= 2 AND ligand = L1"])
+    assert (best["passes"].max(), set(best["ligand"])) == (2, {"L1"})

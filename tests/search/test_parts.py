@@ -7,10 +7,12 @@ from sklearn.tree import DecisionTreeRegressor
 
 import halfmoon as hm
 from halfmoon.dataset.splits import Split
+from halfmoon.model.schema import Inputs
+from halfmoon.model.transforms import Encoding, Ramps
 from halfmoon.monitor import Monitor
-from halfmoon.search.features import steps
+from halfmoon.search.features import cosine_basis, steps
 from halfmoon.search.ridge import DECAYS, RidgePath
-from halfmoon.search.shrinkage import Shrinkage
+from halfmoon.search.shrinkage import Shrinkage, draw_wires
 from halfmoon.search.trainer import Exercise, training
 from halfmoon.training.teamwork import Pace
 
@@ -49,3 +51,24 @@ def test_the_lasso_shuts_out_idle_features_however_the_run_is_sliced(monkeypatch
     assert lengths[1:].max() < 0.03 * lengths[0]
     monkeypatch.setattr(Pace, "plan", lambda *_: (False, 7))
     assert first_layer() == pytest.approx(weights, abs=0)
+
+
+def test_a_network_trained_on_cosines_takes_the_ramps_themselves():
+    x = np.random.default_rng(0).uniform(size=(400, 1))
+    inputs, t = Inputs(x, x), np.sin(25 * x).astype(np.float32)
+    encoding = Encoding([Ramps.learn(inputs, np.array([0]), 24)])
+    ramps, basis = encoding.apply(inputs).astype(np.float32), cosine_basis(encoding)
+    waves = np.corrcoef((ramps @ basis).T)
+    assert np.abs(waves - np.eye(24))[:8, :8].max() < 0.2
+    recipe = hm.Recipe(hidden=(), optimizer="lm", epochs=20, dtype="float32")
+    exercise = Exercise(recipe, 0, ramps, t, Split(np.arange(400), np.empty(0, int)), ramps.mean(axis=0), basis=basis)
+    with training(Monitor(), 1e9, None, 1) as trainer:
+        (run,) = trainer.train([exercise])
+    assert np.abs(run.network.predict(ramps) - t).mean() < 0.07
+
+
+@given(st.integers(1, 30), st.integers(1, 6), st.integers(0, 100))
+def test_each_neuron_is_wired_to_a_few_inputs_and_never_to_one_with_no_chance(inputs, fan_in, seed):
+    wires = draw_wires(200, np.r_[np.ones(inputs + fan_in), 0], fan_in, seed)
+    assert set(wires.sum(axis=1)) == set(range(1, fan_in + 1))
+    assert not wires[:, -1].any()

@@ -110,7 +110,7 @@ class _Roomy(AutoLocator):
             ticks = inner
         every = int(np.ceil(em * (_LETTER * letters + 1) / step))
         roundest = ticks[np.round(ticks / step) % every == 0]
-        return roundest if len(roundest) > 1 else ticks[::every]
+        return roundest if len(roundest) > 1 else ticks[:: min(every, len(ticks) - 1)]
 
 
 def tidy_ticks(axes: Any) -> None:
