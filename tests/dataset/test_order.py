@@ -63,7 +63,7 @@ def test_chosen_levels_are_no_batches(levels):
 
 
 def test_the_score_and_the_intervals_hold_for_new_batches():
-    """Twenty batches say little of their own spread, so four tables are pooled."""
+    """Twenty batches say little of their own spread, so tables are pooled."""
     results, fresh = [hm.evaluate(melts(20, seed), **QUICK) for seed in range(4)], melts(300, 99)
     assert np.mean([one.scores["test"]["rmse"] / rmse(one.model, fresh) for one in results]) > 0.9
-    assert np.mean([covered(one.model, fresh) for one in results]) > 0.85
+    assert np.mean([covered(hm.fit(melts(20, seed), **QUICK), fresh) for seed in range(16)]) > 0.85

@@ -132,7 +132,7 @@ def _learn(space: NetworkSpace, job: Job, group: int, first: int, last: int, sum
             _forward(space, job, group, job.training, row_at(job.training.order, position), scale, sums)
             _backward(space, job, group, sink)
         if not direct:
-            update(job, group, sink, 1, 1.0, 1.0)
+            update(job, group, sink, 1, 1.0, 1.0, (0, job.method.trained))
 
 
 @implements(assess, NetworkSpace)

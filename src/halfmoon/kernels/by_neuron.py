@@ -158,7 +158,9 @@ def _present(
             summed += _forward(space, job, parameters, rows, row_at(rows.order, position), scale)
             if learning:
                 _backward(space, job, parameters, sink)
-        sums[0] += finish_batch(job, group, sink, 1, begin, end, summed) if learning and not direct else summed
+        if learning and not direct:
+            summed = finish_batch(job, group, sink, 1, (begin, end), summed, (0, job.method.trained))
+        sums[0] += summed
 
 
 @implements(learn, NeuronSpace)

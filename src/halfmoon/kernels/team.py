@@ -4,6 +4,9 @@ A batch is cut into a fixed number of shards. Each thread runs the whole loop ov
 network, finds the gradient of its own shard, and adds up everyone's in the same order, so the copies stay identical.
 The threads meet once a step, and only gradients cross between cores. One thread that takes every shard gets the same
 result to the last bit. A step takes microseconds, far less than waking a thread, so the threads wait by spinning.
+
+A large network takes longer to update than the threads do to meet. So they share one copy, each updates a part of it,
+and they meet again.
 """
 
 import ctypes
@@ -41,6 +44,7 @@ class TeamSpace(NamedTuple):
     memory: Array  # this thread's block
     capacity: int
     give_way: int  # the address of the system call that yields the processor
+    divides_update: bool = False
 
 
 def team_space(layout: Layout, dtype: str, shards: int) -> TeamSpace:
@@ -86,7 +90,8 @@ def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, l
     layers, parameters, size = job.layout.layers, parameters_of(job, group), job.layout.size
     n, shards, turn = lanes(parameters), len(space.desks), space.desks[space.first_shard].turn + 1
     alone = space.last_shard - space.first_shard == shards
-    gradients = _inbox(space, space.first_shard, 0 if alone else turn)
+    sends = not (alone or space.divides_update)
+    gradients = _inbox(space, space.first_shard, turn) if sends else _inbox(space, 0, 0)
     vectors = (last - first + n - 1) // n
     parts = min(shards, vectors)
 
@@ -97,7 +102,7 @@ def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, l
         space.desks[shard].losses[turn & 1] = run_blocks(
             block, layers, parameters, job.method.loss, data, span, own, learning
         )
-        for reader in range(shards if learning and not alone else 0):
+        for reader in range(shards if learning and sends else 0):
             if reader != shard:
                 copy = _inbox(space, reader, turn)
                 for k in range(shard * size, (shard + 1) * size, n):
@@ -106,7 +111,16 @@ def _take_turn(space: TeamSpace, job: Job, group: int, data: Rows, first: int, l
     loss = 0.0
     for shard in range(parts):
         loss += space.desks[shard].losses[turn & 1]
-    return finish_batch(job, group, gradients, parts, first, last, loss) if learning else loss
+    if not learning:
+        return loss
+    lines, low, high = (job.method.trained + n - 1) // n, 0, shards
+    if space.divides_update:
+        low, high = space.first_shard, space.last_shard
+    moved = n * (lines * low // shards), n * (lines * high // shards)
+    loss = finish_batch(job, group, gradients, parts, (first, last), loss, moved)
+    if space.divides_update:
+        _meet(space, turn + 2)
+    return loss
 
 
 @inline

@@ -9,6 +9,7 @@ from halfmoon.kernels.simd import VECTOR, Pointer, fill, lanes, load, start, sto
 from halfmoon.kernels.tiles import Tile, lanewise, switch
 
 Step = tuple[Tile, Tile, Tile]
+Span = tuple[int, int]
 
 
 def sgd(g: Tile, m: Tile, v: Tile, rate: Tile, momentum: Tile, *_: Tile) -> Step:
@@ -63,8 +64,11 @@ def parameters_of(job: Job, group: int) -> Pointer:
 
 
 @inline
-def update(job: Job, group: int, gradients: Pointer, parts: int, gain: float, decay_gain: float) -> Tile:
-    """Take a step along the sum of `parts` gradients that lie end to end, and clear them. Returns decay w'w."""
+def update(job: Job, group: int, gradients: Pointer, parts: int, gain: float, decay_gain: float, span: Span) -> Tile:
+    """Take a step along the sum of `parts` gradients that lie end to end, and clear them. Returns decay w'w.
+
+    Only the parameters in `span` move.
+    """
     at, n, size = setting(job, group, 0), lanes(job.settings), job.parameters.shape[1]
     rate, epsilon = load(at + RATE * n, VECTOR), load(at + EPSILON * n, VECTOR)
     beta1, beta2 = load(at + BETA1 * n, VECTOR), load(at + BETA2 * n, VECTOR)
@@ -75,7 +79,7 @@ def update(job: Job, group: int, gradients: Pointer, parts: int, gain: float, de
         rate = _corrected(rate, power1, power2)
     weights, moments, zero = parameters_of(job, group), start(job.moments) + group * 2 * size, fill(at, VECTOR, 0)
     decay, squares = load(at + DECAY * n, VECTOR), zero
-    for k in range(0, job.method.trained, n):
+    for k in range(span[0], span[1], n):
         w, g = load(weights + k, VECTOR), zero
         if k < job.layout.first_bias * job.method.members:
             g, squares = decay * decay_gain * w, squares + w * w
@@ -91,8 +95,9 @@ def update(job: Job, group: int, gradients: Pointer, parts: int, gain: float, de
 
 
 @inline
-def finish_batch(job: Job, group: int, gradients: Pointer, parts: int, first: int, last: int, summed: float) -> float:
-    """Update one network, and return what positions first..last, with this summed loss, add to the epoch's."""
+def finish_batch(job: Job, group: int, gradients: Pointer, parts: int, batch: Span, summed: float, span: Span) -> float:
+    """Update one network, and return what the batch's positions, with this summed loss, add to the epoch's."""
+    first, last = batch
     gain, share, weights = 1.0, 1.0, job.training.weights
     if job.method.loss_gain:
         weight = 0.0 if weights.row_bytes else last - first
@@ -100,7 +105,7 @@ def finish_batch(job: Job, group: int, gradients: Pointer, parts: int, first: in
             weight += cell(weights, row_at(job.training.order, position), 0)
         share = 1 / weight if weight else 0.0
         gain = job.method.gradient_gain * (last - first) * share
-    penalty = update(job, group, gradients, parts, gain, share)
+    penalty = update(job, group, gradients, parts, gain, share, span)
     if job.method.loss_gain:
         return (job.method.loss_gain * summed + total(penalty) / 2) * (last - first) * share  # type: ignore[no-any-return]
     return summed

@@ -12,6 +12,7 @@ from halfmoon.threads import side_by_side
 _TRIAL_SECONDS = 0.0015
 _TRIAL_STEPS = 16  # at least, for a team, whose first steps find its memory cold
 _SLICES_BETWEEN_TRIALS = 4
+_BYTES_TO_DIVIDE = 1 << 18  # of parameters, which with their moments and gradients overflow a core's own cache
 
 
 class Pace:
@@ -52,9 +53,14 @@ def descend_together(space: Any, job: Job, ledger: Ledger, steps: int) -> float:
 
     Returns the seconds that the steps took. Starting the threads is left out, or it would swamp a short trial.
     """
-    copies = [(space, job, ledger)]
+    # A penalty in the loss would be summed in parts, and so rounded otherwise than on one thread.
+    space = space._replace(divides_update=job.parameters.nbytes > _BYTES_TO_DIVIDE and not job.method.loss_gain)
+    copies, private = (
+        [(space, job, ledger)],
+        ["settings"] if space.divides_update else ["settings", "parameters", "moments"],
+    )
     for _ in space.desks[1:]:
-        state: dict[str, Any] = {name: _copy(getattr(job, name)) for name in ("parameters", "moments", "settings")}
+        state: dict[str, Any] = {name: _copy(getattr(job, name)) for name in private}
         own_job = job._replace(method=job.method._replace(order_seed=-1), **state)
         copies.append((space._replace(memory=_copy(space.memory)), own_job, Ledger(*map(_copy, ledger))))
 
