@@ -244,7 +244,7 @@ def _batch_mark(inputs: list[Field], rows: Array) -> Field | None:
     marks = {}
     for field in inputs:
         head = field.values[rows[:_SAMPLE]]
-        if field.kind != "number" or len(distinct(head)) > _REPEATED * len(head) or not field.present[rows].all():
+        if field.kind != "number" or len(np.unique(head)) > _REPEATED * len(head) or not field.present[rows].all():
             continue
         values = field.values[rows]
         levels, sizes = np.unique(values, return_counts=True)

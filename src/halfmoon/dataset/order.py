@@ -72,6 +72,8 @@ def is_step_test(inputs: list[Field], targets: list[Field], rows: Array) -> bool
     first = rows[np.all([target.present[rows] for target in targets], axis=0)][:_SAMPLE]
     if len(first) < _FEWEST_ROWS / 2 or targets[0].labels or len(inputs) > _MOST_INPUTS:
         return False
+    if not any(_follows_on(target.values[first]) for target in targets):
+        return False
     changes = {field: _changes(field, first) for field in inputs}
     held = [field for field, marks in changes.items() if _FEWEST_SPELLS <= marks.sum() <= len(first) / (_LAG + 1)]
     if not held or not all(field in held or _jitters(field.values[first]) for field in inputs):

@@ -1,17 +1,17 @@
 """Why a row's prediction may be worse than the model's score."""
 
 import numpy as np
-import pandas as pd
 
 from halfmoon.checks import Array
 from halfmoon.messages import Message, in_turn, listed
 from halfmoon.model.schema import UNSEEN, Category, Schema
 
 _MOST_NAMES = 5
+_CHUNK_CELLS = 1 << 20
 
 
-def cautions(schema: Schema, values: Array, novelty: Array) -> tuple[Array, list[Message | None]]:
-    """Each row's index into a list of the different cautions, of which the first is None."""
+def _flags(schema: Schema, values: Array, novelty: Array) -> Array:
+    """For each row: which inputs are outside their range, which blank, which unseen; and whether it is novel."""
     given = schema.inputs(values).given
     is_label = np.array([isinstance(column, Category) for column in schema.columns])
     low, high = np.array(
@@ -19,12 +19,22 @@ def cautions(schema: Schema, values: Array, novelty: Array) -> tuple[Array, list
     ).T
     marks = [(given < low) | (given > high), np.isnan(given), (given == UNSEEN) & is_label]
     is_novel = (novelty > 1) & ~(marks[0] | marks[2]).any(axis=1)
-    flags = np.hstack([*marks, is_novel[:, None]])
-    rows = np.flatnonzero(flags.any(axis=1))
-    codes = np.zeros(len(values), int)
-    codes[rows] = 1 + pd.factorize(np.array([row.tobytes() for row in np.packbits(flags[rows], axis=1)], object))[0]
-    firsts = rows[np.unique(codes[rows], return_index=True)[1]]
-    return codes, [None, *(_caution(schema, flags[row]) for row in firsts)]
+    return np.hstack([*marks, is_novel[:, None]])
+
+
+def cautions(schema: Schema, values: Array, novelty: Array) -> tuple[Array, list[Message | None]]:
+    """Each row's index into a list of the different cautions, of which the first is None."""
+    codes, known = np.zeros(len(values), int), dict[bytes, int]()
+    messages: list[Message | None] = [None]
+    step = _CHUNK_CELLS // values.shape[1] + 1
+    for first in range(0, len(values), step):
+        flags = _flags(schema, values[first : first + step], novelty[first : first + step])
+        for row in np.flatnonzero(flags.any(axis=1)):
+            if (key := np.packbits(flags[row]).tobytes()) not in known:
+                known[key] = len(messages)
+                messages.append(_caution(schema, flags[row]))
+            codes[first + row] = known[key]
+    return codes, messages
 
 
 def _caution(schema: Schema, flags: Array) -> Message:
