@@ -8,6 +8,7 @@ giveaways, wild      columns that tell the answer, and cells that are no measure
 oversampling         rows that were made from others
 clock, order         which rows are later; what the order of undated rows shows
 groups, duplicates   which belong together: by an identifier, or by their inputs
+clumps, batches      two signs of that in the inputs
 arrangement          which of those decides
 splits               one strategy for each kind of split
 """

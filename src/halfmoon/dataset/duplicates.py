@@ -6,12 +6,11 @@ specimen. Replicates of a design do not, since a new row will repeat one of its 
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from halfmoon.checks import Array
+from halfmoon.dataset import batches, clumps
 from halfmoon.dataset.fields import Field, distinct, spaced
-from halfmoon.dataset.groups import Grouping, apart, linked, merged, row_codes, same_names, together
+from halfmoon.dataset.groups import Grouping, apart, merged, row_codes, same_names, together
 from halfmoon.messages import Message, Option, in_turn, listed
 from halfmoon.randomness import own_generator
 
@@ -19,19 +18,10 @@ _FEW_LEVELS = 12
 _MANY_LEVELS = 20
 _FEWEST_CHANGES = 6  # of the target, from key to key. Fewer could be thresholds
 _REPEATED = 0.6  # groups for each row, at most, where most rows have a fellow
-_SMALLEST_BATCH, _FEWEST_BATCHES = 3, 8
 _CROSSED = 0.5  # with more of every thing under every condition tried, a new row is of a new thing
 _SAMPLE = 5000  # rows
 _HUGE = 0.1  # of the rows. New rows will repeat a point that is this common
-_NEAR = 0.3  # of the distance to the next specimen
-_MOST_READINGS = 40  # of one specimen, among nearly equal rows
-_CLUMPED = 0.3  # of the rows
-_FIRST_PROBES = 50  # rows, which are enough to show that most tables have no clumps
-_MOST_INPUTS = 200  # to measure nearness by
-_MOST_INPUTS_TO_WEIGH = 30  # among more, one that wanders hides no clump
-_TREE_INPUTS = 6  # a tree finds neighbours quickly only in so few dimensions
-_LEAF = 64  # points. A search for forty neighbours gains nothing from smaller leaves
-_MOST_PAIRS = 1e9  # rows times rows times inputs, for a search in more
+_MOST_INPUTS_TO_WEIGH = 30
 
 
 def _share_within(keys: Array, target: Field, rows: Array) -> float:
@@ -69,7 +59,8 @@ def tells_specimens(field: Field, target: Field, rows: Array) -> bool:
     rows = rows[:_SAMPLE][field.present[rows[:_SAMPLE]]]
     keys = field.values[rows]
     count = len(np.unique(keys))
-    if field.kind == "date" or not max(_MANY_LEVELS, len(rows) / _MOST_READINGS) <= count <= _REPEATED * len(rows):
+    fewest = max(_MANY_LEVELS, len(rows) / clumps.MOST_READINGS)
+    if field.kind == "date" or not fewest <= count <= _REPEATED * len(rows):
         return False
     share = _share_within(_arbitrary(keys.astype(int)) if field.labels else keys, target, rows)
     is_factor = field.labels is not None and target.labels is None and share > 0
@@ -116,65 +107,6 @@ def _are_replicates(inputs: list[Field], target: Field, rows: Array, settings: A
     return _pairs(settings) <= 1.5 * by_chance
 
 
-def _positions(field: Field, rows: Array) -> Array:
-    """From 0 to 1 by deciles, so that no long tail crowds the rest."""
-    values = field.values[rows]
-    known = np.sort(spaced(values, 20_000))
-    known = known[~np.isnan(known)]
-    if not len(known):
-        return np.zeros(len(rows))
-    deciles = np.unique(known[np.arange(11) * (len(known) - 1) // 10])
-    positions = np.interp(values, deciles, np.arange(len(deciles)) / max(len(deciles) - 1, 1))
-    return np.where(np.isnan(values), 0.5, positions)
-
-
-def _near_duplicates(inputs: list[Field], rows: Array) -> Array | None:
-    """Tight clumps that lie clear of each other, if far more rows have one than chance gives. `rows` all differ."""
-    inputs, generator = inputs[:: len(inputs) // _MOST_INPUTS + 1], own_generator()
-    if len(rows) < 20 or len(inputs) < 2:
-        return None
-    points = np.array([_positions(field, rows) for field in inputs]).T
-    is_large = len(rows) ** 2 * len(inputs) > _MOST_PAIRS and len(inputs) > _TREE_INPUTS
-    projection = generator.normal(size=(len(inputs), _TREE_INPUTS)) if is_large else np.eye(len(inputs))
-    count = min(_MOST_READINGS, len(rows) // 4) + 1
-
-    def share_in_clumps(tree: KDTree, probes: int = 300) -> float:
-        return float(np.mean(_clump_sizes(tree.query(spaced(tree.data, probes), count)[0]) > 1))
-
-    tree = KDTree(points @ projection, _LEAF, balanced_tree=False, compact_nodes=False)
-    if share_in_clumps(tree, _FIRST_PROBES) < _CLUMPED / 5:
-        return None
-    excess = share_in_clumps(tree) - _CLUMPED
-    if excess < 0 or excess < share_in_clumps(KDTree(generator.permuted(points, axis=0) @ projection)):
-        return None
-    distances, nearest = tree.query(tree.data, count)
-    sizes = _clump_sizes(distances)
-    reach = np.quantile(distances[sizes > 1, sizes[sizes > 1] - 1], 0.75)
-    is_linked = (distances <= reach) | ((np.arange(count) < sizes[:, None]) & (distances <= 3 * reach))
-    groups = linked(len(rows), np.nonzero(is_linked)[0], nearest[is_linked])
-    return groups if groups.max() + 1 > _FEW_LEVELS else None
-
-
-def _clump_sizes(distances: Array) -> Array:
-    """How many of a point's nearest come before a wide gap; 1 if there is none. A longer run needs less of a gap."""
-    ratios = (distances[:, 1:-1] + 1e-12) / (distances[:, 2:] + 1e-12)
-    run = np.arange(1, ratios.shape[1] + 1)
-    clearness = ratios / np.minimum(_NEAR ** (1.5 / run), 0.7)
-    return np.where(clearness.min(axis=1) < 1, clearness.argmin(axis=1) + 2, 1)
-
-
-def _steady(measured: list[Field], rows: Array) -> list[Field]:
-    """Without any that differ far more than the rest between nearest rows, as the room's temperature would."""
-    if not 2 < len(measured) <= _MOST_INPUTS_TO_WEIGH:
-        return measured
-    points = np.column_stack([_positions(field, rows[:_SAMPLE]) for field in measured])
-    probes = spaced(points, _FIRST_PROBES)
-    nearest = cdist(probes, points, "sqeuclidean").argpartition(1)[:, 1]
-    gaps = np.median(abs(probes - points[nearest]), axis=0)
-    usual = np.median(gaps)
-    return [field for field, gap in zip(measured, gaps, strict=True) if gap <= 10 * usual or not usual]
-
-
 def _varied(things: Array, inputs: list[Field], rows: Array) -> list[Field]:
     """The inputs that differ among the rows of one thing: the conditions that it was tried under."""
     firsts = rows[np.unique(things, return_index=True)[1]][things]
@@ -195,14 +127,14 @@ def _specimens(inputs: list[Field], target: Field, rows: Array, settings: Array)
     measured = [one for one in inputs if one.labels is None and len(distinct(one.values[sample])) > _FEW_LEVELS]
     groups = settings
     if len(measured) > 1:
-        steady = _steady(measured, rows)
+        steady = clumps.steady(measured, rows)
         sites = settings if len(steady) == len(inputs) else row_codes(one.values[rows] for one in steady)
-        clumps = _near_duplicates(steady, rows[np.unique(sites, return_index=True)[1]])
-        if clumps is not None and _leaves_classes_to_learn(clumps.max() + 1, target):
-            sites = clumps[sites]
+        near = clumps.near_duplicates(steady, rows[np.unique(sites, return_index=True)[1]])
+        if near is not None and _leaves_classes_to_learn(near.max() + 1, target):
+            sites = near[sites]
         if sites.max() < _REPEATED * len(rows) and _share_within(_arbitrary(sites), target, rows) < 0.25:
             groups = sites
-        elif clumps is not None:
+        elif near is not None:
             others = [one for one in inputs if one not in steady]
             is_crossed = _share_tried(sites, _varied(sites, others, rows), rows) > _CROSSED
             groups = sites if is_crossed else row_codes([sites, *(one.values[rows] for one in others)])
@@ -230,47 +162,6 @@ def _things(inputs: list[Field], rows: Array, settings: Array) -> Array | None:
             if things.max() < _REPEATED * settings.max() and not is_grid:
                 return things
     return None
-
-
-def _look_measured(levels: Array) -> bool:
-    """Chosen levels are round, or evenly spaced on some scale, or fill their grid."""
-    gaps, digits = np.diff(levels), [len(f"{abs(level):.6e}".split("e")[0].rstrip("05.")) for level in levels]
-    is_uneven = np.median(np.abs(np.diff(np.log(gaps)))) > 0.4
-    return bool(is_uneven and np.mean(np.array(digits) > 2) > 0.55 and len(levels) < 0.5 * gaps.sum() / gaps.min())
-
-
-def _batch_mark(inputs: list[Field], rows: Array) -> Field | None:
-    """A measurement that was made once for each batch of rows, as a melt's carbon is. A new batch has its own value."""
-    marks = {}
-    for field in inputs:
-        head = field.values[rows[:_SAMPLE]]
-        if field.kind != "number" or len(np.unique(head)) > _REPEATED * len(head) or not field.present[rows].all():
-            continue
-        values = field.values[rows]
-        levels, sizes = np.unique(values, return_counts=True)
-        small, large = np.quantile(sizes, [0.1, 0.9])
-        is_in_runs = np.count_nonzero(np.diff(values)) < 1.2 * len(levels) and _is_unsorted(values)
-        is_batched = small >= _SMALLEST_BATCH and (is_in_runs or large <= 2.5 * small)
-        if len(levels) >= _FEWEST_BATCHES and is_batched and _look_measured(levels[:_SAMPLE]):
-            marks[field] = len(levels)
-    return min(marks, key=marks.__getitem__, default=None)
-
-
-def _sets_apart(batches: Array, others: list[Field], target: Field, rows: Array) -> bool:
-    """Whether the batches differ, by analysis of variance, in what a straight line on the other inputs leaves."""
-    rows, batches = spaced(rows, _SAMPLE), spaced(batches, _SAMPLE)[spaced(target.present[rows], _SAMPLE)]
-    rows, sizes = rows[target.present[rows]], np.bincount(batches)
-    y = target.values[rows]
-    y = 1.0 * (y == np.bincount(y.astype(int)).argmax()) if target.labels else y
-    x = np.column_stack([np.ones(len(rows)), *(_positions(one, rows) for one in others[:_MOST_INPUTS_TO_WEIGH])])
-    left = y - x @ np.linalg.lstsq(x, y)[0]
-    means, count = (np.bincount(batches, left) / np.maximum(sizes, 1))[batches], np.count_nonzero(sizes)
-    between, within = means.var() * (len(rows) - count), (left - means).var() * (count - 1)
-    return bool(between > (1 + 5 / count**0.5) * within)
-
-
-def _is_unsorted(values: Array) -> bool:
-    return bool((np.diff(values) > 0).any() and (np.diff(values) < 0).any())
 
 
 def _in_huge_group(groups: Array) -> Array:
@@ -303,11 +194,11 @@ def duplicate_groups(inputs: list[Field], targets: list[Field], rows: Array) -> 
                 names=names,
                 group=Option("group"),
             )
-    if len(inputs) > 1 and (mark := _batch_mark(inputs, rows)):
-        batches = row_codes([mark.values[rows]])
-        matters = _sets_apart(batches, _varied(batches, inputs, rows), targets[0], rows)
-        if matters and _leaves_classes_to_learn(batches.max() + 1, targets[0]):
-            return together(Grouping(batches, same_names([mark.name], batches)), Grouping(groups))
+    if len(inputs) > 1 and (mark := batches.batch_mark(inputs, rows)):
+        codes = row_codes([mark.values[rows]])
+        matters = batches.differ(codes, _varied(codes, inputs, rows), targets[0], rows)
+        if matters and _leaves_classes_to_learn(codes.max() + 1, targets[0]):
+            return together(Grouping(codes, same_names([mark.name], codes)), Grouping(groups))
     groups = row_codes([groups, np.where(_in_huge_group(groups), settings, -1)])  # there, only equal rows are bound
     groups = apart(groups, _in_huge_group(groups))
     if groups.max() + 1 == len(rows):

@@ -122,3 +122,15 @@ def distinct(values: Array) -> Array:
 def spaced(rows: Array, most: int) -> Array:
     """At most so many of the rows, from end to end."""
     return rows[:: -(-len(rows) // most)]
+
+
+def positions(field: Field, rows: Array) -> Array:
+    """From 0 to 1 by deciles, so that no long tail crowds the rest."""
+    values = field.values[rows]
+    known = np.sort(spaced(values, 20_000))
+    known = known[~np.isnan(known)]
+    if not len(known):
+        return np.zeros(len(rows))
+    deciles = np.unique(known[np.arange(11) * (len(known) - 1) // 10])
+    positions = np.interp(values, deciles, np.arange(len(deciles)) / max(len(deciles) - 1, 1))
+    return np.where(np.isnan(values), 0.5, positions)

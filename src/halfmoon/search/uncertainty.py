@@ -75,7 +75,8 @@ class Uncertainty:
         """So that it also holds on the latest rows. They alone would show the noise of only one season."""
         inputs, unit = latest.schema.inputs(latest.values), replace(interval, quantiles=np.ones(len(LEVELS)))
         misses = np.abs(outputs - t) / unit.half_widths(inputs, outputs, self._novelty(inputs, latest.groups), 1)
-        return replace(interval, quantiles=np.maximum(interval.quantiles, conformal_quantiles(misses)))
+        quantiles = conformal_quantiles(misses, len(np.unique(latest.groups)))
+        return replace(interval, quantiles=np.maximum(interval.quantiles, quantiles))
 
     def _novelty(self, inputs: Inputs, groups: Array) -> Array:
         if not self.domain:
