@@ -1,4 +1,4 @@
-"""Model files. Those named version_1 were written by the release of that format, with its own predictions."""
+"""Model files. Those named version_1 and version_2 were written by the release of that format, with its own predictions."""
 
 import json
 import tracemalloc
@@ -105,3 +105,9 @@ def test_a_model_can_be_kept_without_any_row(tmp_path):
     text, model = zipfile.ZipFile(tmp_path / "m").read("model.json").decode(), hm.load(tmp_path / "m")
     assert sum(repr(value) in text for value in table.y) <= 3  # the lowest, the highest and perhaps the median
     assert covered(model, wavy(2000, 1)).mean() == pytest.approx(0.9, abs=0.06)
+
+
+def test_format_2_as_first_released_gives_the_numbers_that_it_gave():
+    released = json.loads((HERE / "version_2.json").read_text(encoding="utf-8"))
+    found = hm.load(HERE / "version_2.halfmoon").predict_frame(released["rows"])
+    pd.testing.assert_frame_equal(found, pd.DataFrame(released["predictions"]), check_dtype=False, rtol=1e-9)

@@ -149,15 +149,15 @@ class Model(Displayed):
         if len(values) <= step:
             return compute(self.schema.inputs(values), slice(None))
         chunks = [slice(first, first + step) for first in range(0, len(values), step)]
-        parts: list[Any] = [None] * len(chunks)
-        threads = min(cores(), len(chunks))
+        threads, sample = min(cores(), len(chunks)), compute(self.schema.inputs(values[:1]), slice(1))
+        out = np.empty((len(values), *sample.shape[1:]), sample.dtype)
 
         def work(rank: int) -> None:
-            for k in range(rank, len(chunks), threads):
-                parts[k] = compute(self.schema.inputs(np.ascontiguousarray(values[chunks[k]])), chunks[k])
+            for chunk in chunks[rank::threads]:
+                out[chunk] = compute(self.schema.inputs(np.ascontiguousarray(values[chunk])), chunk)
 
         side_by_side(work, threads)
-        return np.concatenate(parts)
+        return out
 
     def _results(self, inputs: Inputs) -> Matrix:
         return self.head.decode(self.ensemble.outputs(inputs))
