@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from generated import wavy
 from sheets import text
 
 import halfmoon as hm
@@ -37,3 +38,12 @@ def test_roles():
     assert list(dataset.left_out) == ["Sample ID", "序号", "same", "remark", "later"]
     assert [field.name for field in read_dataset(frame, ["Y", "5"]).targets] == ["y", "refractive index"]
     assert read_dataset(frame, categorical="store_id").inputs[-1].labels == [0, 1, 2]
+
+
+def test_a_text_that_is_given_as_missing_is_blank_however_many_cells_hold_it():
+    table = wavy(90).astype({"a": object})
+    table.loc[:59, "a"] = ["off line", "Off Line "] * 30
+    field = read_dataset(table, "y", missing="off line").inputs[0]
+    assert (field.kind, field.present.sum()) == ("number", 30)
+    with pytest.raises(hm.InputError, match="-1 is a number"):
+        read_dataset(table, "y", missing=-1)

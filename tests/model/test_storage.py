@@ -1,4 +1,4 @@
-"""Model files. Those named version_1 and version_2 were written by the release of that format, with its own predictions."""
+"""Model files. Those named for a version were written by its first release, with that one's own predictions."""
 
 import json
 import tracemalloc

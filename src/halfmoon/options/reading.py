@@ -1,10 +1,23 @@
 """How a file is read."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from halfmoon.errors import InputError
+from halfmoon.messages import Option
 from halfmoon.options import Options, choice, declare, flag, whole
+
+
+def _words(name: str, value: Any) -> list[str]:
+    """A number would be blank in a file, but not in an array or an export."""
+    texts = [str(one) for one in (value if isinstance(value, list | tuple) else [value])]
+    for text in texts:
+        if re.fullmatch(r"\s*[-+]?[\d.,]*\d\s*", text):
+            problem = "{option} takes a text, and {text} is a number; clear those cells in the table"
+            raise InputError(problem, option=Option(name), text=text)
+    return texts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +32,9 @@ class Reading(Options):
     decimal: str | None = choice((".", ","), "the decimal mark")
     dates: str | None = choice(("dmy", "mdy", "ymd"), "whether 01/02/2024 has its day or its month first")
     case: str | None = choice(("keep", "merge"), "whether AA and Aa are two labels or one")
-    missing: Any = declare("texts", "a text that means a blank in a column of numbers or dates, such as broken")
+    missing: Any = declare(
+        "texts", "a text that means a blank in a column of numbers or dates, such as broken", check=_words
+    )
     names: tuple[str, ...] | None = None  # a model's inputs, when the table is read for it
     fitted: Mapping[str, Any] | None = None  # how that model's own table was read, which settles a doubt
 
@@ -29,5 +44,4 @@ class Reading(Options):
     @property
     def blanks(self) -> list[str]:
         """The texts that were given as missing, for this table or for a model's own."""
-        given = [self.missing] if isinstance(self.missing, str) else self.missing or []
-        return list(dict.fromkeys([*map(str, given), *(self.remembered("missing") or [])]))
+        return list(dict.fromkeys([*(self.missing or []), *(self.remembered("missing") or [])]))

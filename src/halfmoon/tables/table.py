@@ -135,9 +135,9 @@ class Table:
             problem = Message("{problem}, or {missing} for the cell", problem=problem, missing=Option("missing", text))
         return self.fault(c, row, problem)
 
-    def _measurements(self, c: int) -> tuple[Array, list[Any]]:
+    def _measurements(self, c: int, column: Any = None) -> tuple[Array, list[Any]]:
         """As `_distinct`, without the texts that the user says are blanks."""
-        codes, distinct = self._distinct(c)
+        codes, distinct = self._distinct(c, column)
         if blanks := {cells.key(text).casefold() for text in self.reading.blanks}:
             distinct = [
                 None if isinstance(cell, str) and cells.key(cell).casefold() in blanks else cell for cell in distinct
@@ -158,7 +158,7 @@ class Table:
         given = column.iloc[:: len(column) // (10 * _KIND_SAMPLE) + 1].dropna()
         given = (given if len(given) > _KIND_SAMPLE else column.dropna()).to_numpy(object)
         tally: Counter[str] = Counter()
-        codes, distinct = self._distinct(c, given[:: len(given) // _KIND_SAMPLE + 1])
+        codes, distinct = self._measurements(c, given[:: len(given) // _KIND_SAMPLE + 1])
         for cell, count in zip(distinct, np.bincount(codes), strict=False):
             tally[cells.kind_of(cell)] += count
         del tally["missing"]
