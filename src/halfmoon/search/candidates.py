@@ -13,9 +13,9 @@ from halfmoon.options.fitting import Fitting
 from halfmoon.recipe import DESCENT, OPTIMIZERS, Recipe, usable_by
 from halfmoon.search.shrinkage import Shrinkage
 
-EFFORTS = {"quick": 0.35, "normal": 1.0, "thorough": 5.0}
+EFFORTS = {"quick": 0.35, "normal": 1.0, "thorough": 2.5}  # for each fold
 CYCLES_PER_SECOND = 8e9  # of the budget, on two cores with AVX2
-_NETWORKS_IN_BUDGET = {"quick": 0.8, "normal": 1, "thorough": 2.4}  # beside those of a normal search
+_NETWORKS_IN_BUDGET = {"quick": 0.8, "normal": 1, "thorough": 1.8}  # beside those of a normal search
 _FEW_INPUTS = 8
 _NARROW = 10  # inputs and labels. A wider table gets more work
 FOLDS = 5
@@ -46,7 +46,8 @@ RIDGE = Candidate("plain", Recipe(hidden=(), optimizer="lm"))
 
 def fold_count(rows: int, options: Fitting) -> int:
     """In a tiny table a fifth of the rows is too much for a network to go without."""
-    return 2 * FOLDS if rows < _TINY and options.effort != "quick" else FOLDS
+    is_doubled = options.effort == "thorough" or (rows < _TINY and options.effort == "normal")
+    return 2 * FOLDS if is_doubled else FOLDS
 
 
 def budget(rows: int, width: int, options: Fitting) -> float:
@@ -105,7 +106,7 @@ def _descent(rows: int, inputs: int, options: Fitting, evolves: bool, has_classe
         "momentum": 0.9,
         "beta2": 0.95,
     }
-    epochs = min(max(6000 / rows**0.55, 30), 300) * (2 if options.effort == "thorough" else 1)
+    epochs = min(max(6000 / rows**0.55, 30), 300)
     suggestions = list(_wide(rows, inputs, options.effort, has_classes))
     if options.single or evolves:  # breeding thousands of weights takes far longer than training them, and helps less
         small = [{"hidden": (width,), "activation": "tanh", "learning_rate": 0.02} for width in (10, 4)]
