@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import halfmoon as hm
 from halfmoon.activations import ACTIVATIONS, label
+from halfmoon.training import teamwork
 from halfmoon.training.costs import Costs
 from halfmoon.training.teamwork import Pace
 
@@ -67,13 +68,15 @@ def test_networks_in_lanes(case):
     assert_follows_textbook(result.network(2), result.losses[2], *case, seed=2)
 
 
+@pytest.mark.parametrize("bytes_to_divide", [0, teamwork._BYTES_TO_DIVIDE])
 @given(cases(), st.sampled_from([2, 3]))
-def test_a_team_equals_one_thread_to_the_last_bit(case, shards):
+def test_a_team_equals_one_thread_to_the_last_bit(bytes_to_divide, case, shards):
     x, t, recipe, weights = case
     runs = []
     for together in (False, True):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Costs, "shards", lambda self, threads: shards if self.by_row <= self.by_neuron else 1)
+            patch.setattr(teamwork, "_BYTES_TO_DIVIDE", bytes_to_divide)
             patch.setattr(Pace, "plan", lambda self, *_, together=together: (together and self.can_share, 7))
             runs.append(hm.train(x, t, recipe, sample_weight=weights, validation=(x, t, weights)))
     np.testing.assert_array_equal(reference.flat(runs[0].network), reference.flat(runs[1].network))
