@@ -25,10 +25,14 @@ def _shown(count: int, ends: tuple[int, int], also: list[int]) -> list[int]:
     return sorted(k for k in wanted if 0 <= k < count)
 
 
+def _text(cell: Any) -> str:
+    if cells.is_blank(cell):
+        return ""
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)[:_LONGEST_CELL]
+
+
 def as_written(table: Table, c: int, rows: list[int]) -> list[str]:
-    written = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in table.column(c).iloc[rows])
-    blanks = map(cells.is_blank, table.column(c).iloc[rows])
-    return ["" if is_blank else text[:_LONGEST_CELL] for text, is_blank in zip(written, blanks, strict=True)]
+    return [_text(cell) for cell in table.column(c).iloc[rows]]
 
 
 def _dates(days: Array) -> list[str]:
@@ -46,7 +50,7 @@ def _as_read(table: Table, c: int, kind: str, rows: list[int]) -> tuple[list[str
     values = table.numbers(c) if kind == "number" else table.dates(c)[0]
     known = values[~np.isnan(values)]
     counts = np.histogram(known - known.min(), _BINS)[0] if len(known) else np.zeros(0)
-    texts = _dates(values[rows]) if kind == "date" else ["" if np.isnan(one) else f"{one:.15g}" for one in values[rows]]
+    texts = _dates(values[rows]) if kind == "date" else list(map(_text, values[rows]))
     return texts, counts, len(values) - len(known)
 
 

@@ -132,5 +132,5 @@ def positions(field: Field, rows: Array) -> Array:
     if not len(known):
         return np.zeros(len(rows))
     deciles = np.unique(known[np.arange(11) * (len(known) - 1) // 10])
-    positions = np.interp(values, deciles, np.arange(len(deciles)) / max(len(deciles) - 1, 1))
-    return np.where(np.isnan(values), 0.5, positions)
+    shares = np.interp(values, deciles, np.arange(len(deciles)) / max(len(deciles) - 1, 1))
+    return np.where(np.isnan(values), 0.5, shares)

@@ -29,8 +29,9 @@ def cautions(schema: Schema, values: Array, novelty: Array) -> tuple[Array, list
     step = _CHUNK_CELLS // values.shape[1] + 1
     for first in range(0, len(values), step):
         flags = _flags(schema, values[first : first + step], novelty[first : first + step])
-        for row in np.flatnonzero(flags.any(axis=1)):
-            if (key := np.packbits(flags[row]).tobytes()) not in known:
+        rows = np.flatnonzero(flags.any(axis=1))
+        for row, packed in zip(rows.tolist(), np.packbits(flags[rows], axis=1), strict=True):
+            if (key := packed.tobytes()) not in known:
                 known[key] = len(messages)
                 messages.append(_caution(schema, flags[row]))
             codes[first + row] = known[key]

@@ -122,12 +122,13 @@ class Question:
             number = _number(name, value)
         return Condition(text, Formula(lambda points: points[:, c] - number, (c,)), "=")
 
+    def _has_and_in_name(self, text: str) -> bool:
+        categories = [one for one in self.model.schema.columns if isinstance(one, Category)]
+        names = [*self._names(), *(str(label) for one in categories for label in one.labels)]
+        return any(_AND.search(name) and name in text for name in names)
+
     def _conditions(self, text: str) -> list[Condition]:
-        names = [
-            *self._names(),
-            *(str(label) for one in self.model.schema.columns for label in getattr(one, "labels", ())),
-        ]
-        if len(parts := _AND.split(text)) > 1 and not any(_AND.search(name) and name in text for name in names):
+        if len(parts := _AND.split(text)) > 1 and not self._has_and_in_name(text):
             return [one for part in parts for one in self._conditions(part)]
         if on_labels := self._on_labels(text):
             return [on_labels]

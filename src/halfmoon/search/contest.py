@@ -14,7 +14,7 @@ from halfmoon.model.heads import Head
 from halfmoon.model.influence import cost_of_shuffling, shuffled_outputs
 from halfmoon.network import Network
 from halfmoon.search.candidates import RIDGE, Candidate
-from halfmoon.search.features import Features, cosine_basis
+from halfmoon.search.features import Features
 from halfmoon.search.observations import dense
 from halfmoon.search.ridge import RidgePath, best_decay
 from halfmoon.search.shrinkage import draw_wires
@@ -70,7 +70,7 @@ class Contest:
         # Bayesian regularisation needs no early stop, and a few rows would pick one that only flatters them.
         is_watched = recipe.optimizer == "bayes" or len(split.held_out) < _FEWEST_TO_STOP_BY
         keeps_last = is_watched and recipe.patience == recipe.epochs
-        basis = cosine_basis(encoding) if candidate.encoding == "waves" and not is_sparse(x) else None
+        basis = self.features.cosines if candidate.encoding == "waves" and not is_sparse(x) else None
         return Exercise(recipe, seed, x, self.t, split, centres, gains, shrinkage, None, keeps_last, basis, wires)
 
     def advance(self, candidates: Sequence[Candidate], folds: int, share_of_time: float) -> None:

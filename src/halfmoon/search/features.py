@@ -109,18 +109,27 @@ class Features:
         """For each of those."""
         return min(_MOST_RAMPS_IN_ALL, _MOST_RAMP_CELLS / len(self._observations)) / max(len(self._numbers), 1)
 
+    @cached_property
+    def _steps(self) -> Ramps:
+        t = self._t[self._observations.sample_rows, :30].astype(float)
+        return steps(self._observations.sample.filled, self._numbers, t, min(_MOST_STEPS, int(self._room / 2)))
+
     def _ramp_count(self, fewest: int) -> int:
         return int(min(np.clip(len(self._observations) ** 0.5 / 3, fewest, _MOST_RAMPS), self._room))
 
     def _with_ramps(self, fewest: int) -> Encoding:
-        observations, smooth = self._observations, self.encoding("smooth")
-        sample, numbers, count = observations.sample, self._numbers, self._ramp_count(fewest)
-        if count < 3 or not len(numbers):
+        smooth, count = self.encoding("smooth"), self._ramp_count(fewest)
+        if count < 3 or not len(self._numbers):
             return smooth
-        t = self._t[observations.sample_rows, :30].astype(float)
-        jumps = steps(sample.filled, numbers, t, min(_MOST_STEPS, int(self._room / 2)))
-        encoding = Encoding([*smooth.transforms, Ramps.learn(sample, numbers, count), jumps])
+        ramps = Ramps.learn(self._observations.sample, self._numbers, count)
+        encoding = Encoding([*smooth.transforms, ramps, self._steps])
         return encoding if len(encoding) > len(smooth) else smooth
+
+    @cached_property
+    def cosines(self) -> Array | None:
+        """The basis of the waves. With no ramps it would be the identity, which is vast for a wide table."""
+        waves = self.encoding("waves")
+        return None if waves is self.encoding("smooth") else cosine_basis(waves)
 
     def matrix(self, name: str) -> Any:
         encoding = self.encoding(name)

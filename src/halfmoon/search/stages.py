@@ -8,7 +8,6 @@
 """
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +68,11 @@ def choose(observations: Observations, folds: Folds, brief: Brief, trainer: Trai
 def _flattery(groups: int) -> float:
     """The held-out rows chose the epochs and the blend. On generated tables that hid 8% of the error at 60 rows."""
     return float(min(1 + 0.7 / groups**0.5, 1.1))
+
+
+def _scouts(ranked: list[Candidate]) -> list[Candidate]:
+    """The best with no focus, if there is one. It tells those with a focus which inputs matter."""
+    return [one for one in ranked if not one.focus][:1]
 
 
 class _Search:
@@ -163,10 +167,11 @@ class _Search:
         return contest.ranked(running, self.screening_folds)
 
     def _hopeful(self, ranked: list[Candidate], folds: int) -> list[Candidate]:
-        """Without those of the worse half that are surely behind. One with no focus stays, to scout for the rest."""
-        errors, scouts = partial(self.contest.errors, folds=folds), [one for one in ranked if not one.focus][:1]
-        kept = [RIDGE, *scouts, *ranked[: len(ranked) // 2]]
-        return [one for one in ranked if one in kept or not is_surely_better(errors(ranked[0]), errors(one), 1.5)]
+        """Without those of the worse half that are surely behind."""
+        kept = [RIDGE, *_scouts(ranked), *ranked[: len(ranked) // 2]]
+        errors = [self.contest.errors(one, folds) for one in ranked]
+        pairs = zip(ranked, errors, strict=True)
+        return [one for one, own in pairs if one in kept or not is_surely_better(errors[0], own, 1.5)]
 
     def _shares(self, ranked: list[Candidate], folds: int, most: int) -> Array:
         contest = self.contest
@@ -179,7 +184,7 @@ class _Search:
         self.trainer.begin(Message("training the best on every fold"))
         contest, left, finalists = self.contest, self.end_of_folds - self.trainer.spent, list[Candidate]()
         shares = self._shares(ranked, self.screening_folds, len(ranked))
-        scouts = [one for one in ranked if not one.focus][:1]  # it tells those with a focus which inputs matter
+        scouts = _scouts(ranked)
         for one in [ranked[0], *(ranked[k] for k in np.argsort(-shares, kind="stable") if k)]:
             needed = [other for other in (one, *(scouts if one.focus else [])) if other not in finalists]
             cost = sum(contest.cycles(other) * (len(self.folds) - len(contest.trials[other])) for other in needed)

@@ -55,10 +55,8 @@ def descend_together(space: Any, job: Job, ledger: Ledger, steps: int) -> float:
     """
     # A penalty in the loss would be summed in parts, and so rounded otherwise than on one thread.
     space = space._replace(divides_update=job.parameters.nbytes > _BYTES_TO_DIVIDE and not job.method.loss_gain)
-    copies, private = (
-        [(space, job, ledger)],
-        ["settings"] if space.divides_update else ["settings", "parameters", "moments"],
-    )
+    private = ["settings"] if space.divides_update else ["settings", "parameters", "moments"]
+    copies = [(space, job, ledger)]
     for _ in space.desks[1:]:
         state: dict[str, Any] = {name: _copy(getattr(job, name)) for name in private}
         own_job = job._replace(method=job.method._replace(order_seed=-1), **state)
